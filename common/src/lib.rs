@@ -1,0 +1,4 @@
+//! Safe CUDA textures for cudarc.
+
+#[cfg(feature = "harness")]
+pub mod harness;
