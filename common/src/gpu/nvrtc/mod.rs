@@ -1,0 +1,13 @@
+//! Compiling CUDA C++ at run time.
+
+mod cache;
+mod compile;
+mod folders;
+mod library;
+mod program;
+mod target;
+
+pub use compile::Compiled;
+pub use library::Nvrtc;
+pub use program::Program;
+pub use target::Target;

@@ -1,0 +1,200 @@
+//! Allocating device memory, and freeing it when nothing can still be using it.
+//!
+//! Each piece of storage, view of it, texture and surface holds an `Arc<Allocation>`. The last one
+//! to go frees the memory.
+
+use std::any::Any;
+use std::sync::Arc;
+use std::{mem, ptr};
+
+use cudarc::driver::{CudaStream, sys};
+
+use super::Limits;
+use crate::description::shape::ShapeKind;
+use crate::description::{Layout, Placement, Result, Scalar};
+use crate::gpu::Check;
+
+/// Where texels are, as the driver knows it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Place {
+    /// Plain memory, with `pitch` bytes from row to row.
+    Memory { address: sys::CUdeviceptr, pitch: usize },
+    Array(sys::CUarray),
+    Mipmapped(sys::CUmipmappedArray),
+}
+
+// SAFETY: these are handles that the host never dereferences, and the driver is thread-safe.
+unsafe impl Send for Place {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Place {}
+
+#[derive(Debug)]
+pub(super) struct Allocation {
+    pub(super) stream: Arc<CudaStream>,
+    owner: Owner,
+}
+
+#[derive(Debug)]
+enum Owner {
+    Us(Place),
+    /// A `CudaSlice`, kept alive until we are done.
+    Slice(#[expect(dead_code, reason = "only ever dropped")] Arc<dyn Any + Send + Sync>),
+    Caller,
+}
+
+impl Allocation {
+    /// Allocates memory for `layout`, and leaves it uninitialised.
+    pub(super) fn new(stream: &Arc<CudaStream>, layout: &Layout) -> Result<(Self, Place)> {
+        stream.context().bind_to_thread().check("cuCtxSetCurrent")?;
+        let limits = Limits::of(stream.context());
+        let place = match layout.placement {
+            Placement::Linear => allocate_linear(layout)?,
+            Placement::Pitched => allocate_pitched(layout, &limits)?,
+            Placement::Array | Placement::Mipmapped { .. } => allocate_array(layout, &limits)?,
+        };
+        Ok((Self { stream: stream.clone(), owner: Owner::Us(place) }, place))
+    }
+
+    pub(super) fn of_slice(stream: &Arc<CudaStream>, slice: Arc<dyn Any + Send + Sync>) -> Self {
+        Self { stream: stream.clone(), owner: Owner::Slice(slice) }
+    }
+
+    pub(super) fn borrowed(stream: &Arc<CudaStream>) -> Self {
+        Self { stream: stream.clone(), owner: Owner::Caller }
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        if !wait_until_unused(&self.stream) {
+            return mem::forget(mem::replace(&mut self.owner, Owner::Caller));
+        }
+        let Owner::Us(place) = self.owner else { return };
+        // SAFETY: we allocated this, the last reference is going, and no work is in flight.
+        let status = unsafe {
+            match place {
+                Place::Memory { address, .. } => sys::cuMemFree_v2(address),
+                Place::Array(array) => sys::cuArrayDestroy(array),
+                Place::Mipmapped(chain) => sys::cuMipmappedArrayDestroy(chain),
+            }
+        };
+        self.stream.context().record_err(status.result());
+    }
+}
+
+/// Waits for all work in the stream's context. `false` means that the resource must be leaked.
+///
+/// CUDA's destroy calls take no stream, and cudarc's launch builder cannot tell us which streams
+/// used a texture, so only a wait for all of them is safe. A capture does not allow waiting.
+pub(crate) fn wait_until_unused(stream: &CudaStream) -> bool {
+    let context = stream.context();
+    // cudarc keeps an error from an earlier drop for the next call to report. Leave it to that one.
+    let earlier = context.check_err();
+    let idle = match is_capturing(stream) {
+        Ok(false) => context.synchronize().inspect_err(|&e| context.record_err::<()>(Err(e))).is_ok(),
+        _ => false,
+    };
+    context.record_err(earlier);
+    idle
+}
+
+pub(super) fn is_capturing(stream: &CudaStream) -> Result<bool> {
+    let status = stream.capture_status().check("cuStreamIsCapturing")?;
+    Ok(status != sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE)
+}
+
+fn allocate_linear(layout: &Layout) -> Result<Place> {
+    let mut address = 0;
+    // SAFETY: the context is current, and the call writes one address.
+    unsafe { sys::cuMemAlloc_v2(&mut address, layout.bytes()) }
+        .check(format_args!("allocating {layout}: cuMemAlloc"))?;
+    Ok(Place::Memory { address, pitch: layout.bytes() })
+}
+
+fn allocate_pitched(layout: &Layout, limits: &Limits) -> Result<Place> {
+    limits.check_pitched(layout)?;
+    let [width, height, slices] = layout.extent;
+    let (row_bytes, widest_access) = (width * layout.format.bytes(), 16);
+    let (mut address, mut pitch) = (0, 0);
+    // SAFETY: the context is current, and the call writes one address and one pitch.
+    unsafe {
+        sys::cuMemAllocPitch_v2(&mut address, &mut pitch, row_bytes, height * slices, widest_access)
+    }
+    .check(format_args!("allocating {layout}: cuMemAllocPitch"))?;
+    Ok(Place::Memory { address, pitch })
+}
+
+fn allocate_array(layout: &Layout, limits: &Limits) -> Result<Place> {
+    limits.check_array(layout)?;
+    let [width, height, depth] = descriptor_extent(layout);
+    // CUDA wants to know these uses in advance. They cost nothing, so allow all that the size does.
+    let mut flags = shape_flags(layout.shape);
+    if limits.check_surface(layout).is_ok() {
+        flags |= sys::CUDA_ARRAY3D_SURFACE_LDST;
+    }
+    if limits.check_gather(layout).is_ok() {
+        flags |= sys::CUDA_ARRAY3D_TEXTURE_GATHER;
+    }
+    let descriptor = sys::CUDA_ARRAY3D_DESCRIPTOR {
+        Width: width,
+        Height: height,
+        Depth: depth,
+        Format: array_format(layout.format.scalar),
+        NumChannels: layout.format.channels as u32,
+        Flags: flags,
+    };
+    if let Placement::Mipmapped { levels } = layout.placement {
+        let mut chain = ptr::null_mut();
+        // SAFETY: the context is current, and the call writes one handle.
+        unsafe { sys::cuMipmappedArrayCreate(&mut chain, &descriptor, levels as u32) }
+            .check(format_args!("allocating {layout}: cuMipmappedArrayCreate"))?;
+        return Ok(Place::Mipmapped(chain));
+    }
+    let mut array = ptr::null_mut();
+    // SAFETY: as above.
+    unsafe { sys::cuArray3DCreate_v2(&mut array, &descriptor) }
+        .check(format_args!("allocating {layout}: cuArray3DCreate"))?;
+    Ok(Place::Array(array))
+}
+
+/// One level of a chain. The chain owns it.
+///
+/// # Safety
+/// `chain` must be alive, in the context of `stream`.
+pub(super) unsafe fn level_of(
+    stream: &CudaStream,
+    chain: sys::CUmipmappedArray,
+    level: usize,
+) -> Result<sys::CUarray> {
+    stream.context().bind_to_thread().check("cuCtxSetCurrent")?;
+    let mut array = ptr::null_mut();
+    // SAFETY: the caller vouches for the chain, and the driver checks the level.
+    unsafe { sys::cuMipmappedArrayGetLevel(&mut array, chain, level as u32) }
+        .check(format_args!("cuMipmappedArrayGetLevel({level})"))?;
+    Ok(array)
+}
+
+/// An array descriptor has 0 for each axis that the shape lacks.
+fn descriptor_extent(layout: &Layout) -> [usize; 3] {
+    layout.shape.spread(&layout.dimensions().0, 0)
+}
+
+fn shape_flags(shape: ShapeKind) -> u32 {
+    let layered = if shape.is_layered() { sys::CUDA_ARRAY3D_LAYERED } else { 0 };
+    let cube = if shape.is_cube() { sys::CUDA_ARRAY3D_CUBEMAP } else { 0 };
+    layered | cube
+}
+
+pub(crate) fn array_format(scalar: Scalar) -> sys::CUarray_format {
+    use sys::CUarray_format::*;
+    match scalar {
+        Scalar::U8 => CU_AD_FORMAT_UNSIGNED_INT8,
+        Scalar::I8 => CU_AD_FORMAT_SIGNED_INT8,
+        Scalar::U16 => CU_AD_FORMAT_UNSIGNED_INT16,
+        Scalar::I16 => CU_AD_FORMAT_SIGNED_INT16,
+        Scalar::U32 => CU_AD_FORMAT_UNSIGNED_INT32,
+        Scalar::I32 => CU_AD_FORMAT_SIGNED_INT32,
+        Scalar::F16 => CU_AD_FORMAT_HALF,
+        Scalar::F32 => CU_AD_FORMAT_FLOAT,
+    }
+}

@@ -1,0 +1,73 @@
+//! CUDA arrays.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use cudarc::driver::{CudaStream, sys};
+
+use super::storage::Kind;
+use super::{Place, Storage, UntypedStorage, Wrapper};
+use crate::description::shape::{Cube, D1, D2, D3, Layered1D, Layered2D, LayeredCube, Shape};
+use crate::description::{Placement, Result, Texel};
+
+/// Device memory in the GPU's own order, where neighbours on any axis are close: `cudaArray`.
+///
+/// It has no address. Kernels read it through a [`Texture`](crate::Texture), and write it through
+/// a [`Surface`](crate::Surface). Most of its methods are those of [`Storage`].
+#[derive(Debug)]
+pub struct Array<T, S>(UntypedStorage, PhantomData<(T, S)>);
+
+/// An array of size `[width]`.
+pub type Array1D<T> = Array<T, D1>;
+/// An array of size `[width, height]`.
+pub type Array2D<T> = Array<T, D2>;
+/// An array of size `[width, height, depth]`.
+pub type Array3D<T> = Array<T, D3>;
+/// An array of size `[width, layers]`.
+pub type LayeredArray1D<T> = Array<T, Layered1D>;
+/// An array of size `[width, height, layers]`.
+pub type LayeredArray2D<T> = Array<T, Layered2D>;
+/// An array of size `[width, width, 6]`.
+pub type Cubemap<T> = Array<T, Cube>;
+/// An array of size `[width, width, 6 * layers]`.
+pub type LayeredCubemap<T> = Array<T, LayeredCube>;
+
+impl<T: Texel, S: Shape> Array<T, S> {
+    /// Borrows an array that someone else owns, such as one that OpenGL or Direct3D mapped.
+    ///
+    /// Its size comes from the driver, which must agree with `T` and `S`. Dropping the result
+    /// waits for the device, and does not free the array.
+    ///
+    /// # Safety
+    /// `array` must belong to the context of `stream`. It must stay alive and mapped until the
+    /// result, and every texture and surface made from it, has been dropped.
+    pub unsafe fn borrow_raw(stream: &Arc<CudaStream>, array: sys::CUarray) -> Result<Self> {
+        let expected = (T::FORMAT, S::KIND, Placement::Array);
+        // SAFETY: the caller's promise is the one that this needs.
+        unsafe { UntypedStorage::borrow(stream, Place::Array(array), expected) }.map(Self::wrap)
+    }
+
+    /// The raw handle, valid while `self` is alive.
+    pub fn cu_array(&self) -> sys::CUarray {
+        match self.0.place {
+            Place::Array(array) => array,
+            _ => unreachable!("an Array wraps an array"),
+        }
+    }
+}
+
+impl<T: Texel, S: Shape> Storage<T, S> for Array<T, S> {}
+
+impl<T, S> Wrapper for Array<T, S> {
+    fn untyped(&self) -> &UntypedStorage {
+        &self.0
+    }
+}
+
+impl<T, S> Kind for Array<T, S> {
+    const PLACEMENT: Placement = Placement::Array;
+
+    fn wrap(storage: UntypedStorage) -> Self {
+        Self(storage, PhantomData)
+    }
+}

@@ -1,0 +1,86 @@
+//! Chains of ever smaller arrays.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use bytemuck::bytes_of;
+use cudarc::driver::{CudaStream, sys};
+
+use super::storage::Kind;
+use super::{Array, Place, UntypedStorage, Wrapper};
+use crate::description::shape::{D2, Shape};
+use crate::description::{Image, Layout, Placement, Result, Texel, mip_chain_layout};
+
+/// A mip chain of any shape: `cudaMipmappedArray`.
+///
+/// Each level halves the filtered axes of the one before, rounding down to at least 1, and keeps
+/// its layers and faces. CUDA does not fill the smaller levels in: write each [`level`](Self::level).
+#[derive(Debug)]
+pub struct Mipmapped<T, S = D2>(UntypedStorage, PhantomData<(T, S)>);
+
+impl<T: Texel, S: Shape> Mipmapped<T, S> {
+    /// Allocates a chain and uploads its levels, the largest first.
+    pub fn from_host(stream: &Arc<CudaStream>, levels: &[Image<T, S>]) -> Result<Self> {
+        let upload = |index: usize, level: UntypedStorage| level.upload(levels[index].bytes());
+        UntypedStorage::initialised(stream, mip_chain_layout(levels)?, upload).map(Self::wrap)
+    }
+
+    /// Allocates `levels` levels of zeros, of which the first has `size`.
+    pub fn zeros(stream: &Arc<CudaStream>, size: S::Size, levels: usize) -> Result<Self> {
+        let layout = Layout::of::<T, S>(size, Placement::Mipmapped { levels })?;
+        UntypedStorage::initialised(stream, layout, |_, level| level.fill(bytes_of(&T::zeroed())))
+            .map(Self::wrap)
+    }
+
+    /// Borrows a chain of `levels` levels that someone else owns, such as an image from Vulkan.
+    ///
+    /// # Safety
+    /// As for [`Array::borrow_raw`], and its levels count as made from it.
+    pub unsafe fn borrow_raw(
+        stream: &Arc<CudaStream>,
+        chain: sys::CUmipmappedArray,
+        levels: usize,
+    ) -> Result<Self> {
+        let expected = (T::FORMAT, S::KIND, Placement::Mipmapped { levels });
+        // SAFETY: the caller's promise is the one that this needs.
+        unsafe { UntypedStorage::borrow(stream, Place::Mipmapped(chain), expected) }.map(Self::wrap)
+    }
+
+    /// The size of level 0 in texels.
+    pub fn size(&self) -> S::Size {
+        self.0.layout.size::<S>()
+    }
+
+    /// The number of levels.
+    pub fn levels(&self) -> usize {
+        self.0.layout.levels()
+    }
+
+    /// The stream that it was made on, which orders the copies of its levels.
+    pub fn stream(&self) -> &Arc<CudaStream> {
+        self.0.stream()
+    }
+
+    /// One level as an array of its own, which keeps the whole chain alive.
+    pub fn level(&self, level: usize) -> Result<Array<T, S>> {
+        self.0.level(level).map(Array::wrap)
+    }
+
+    /// The raw handle, valid while `self` is alive.
+    pub fn cu_mipmapped_array(&self) -> sys::CUmipmappedArray {
+        match self.0.place {
+            Place::Mipmapped(chain) => chain,
+            _ => unreachable!("a Mipmapped wraps a chain"),
+        }
+    }
+
+    fn wrap(storage: UntypedStorage) -> Self {
+        Self(storage, PhantomData)
+    }
+}
+
+impl<T, S> Wrapper for Mipmapped<T, S> {
+    fn untyped(&self) -> &UntypedStorage {
+        &self.0
+    }
+}

@@ -1,0 +1,253 @@
+//! A whole lookup, for any format and shape: the steps in order.
+
+use arrayvec::ArrayVec;
+
+use super::addressing::{Axis, Pair};
+use super::blending::{self, Values};
+use super::coordinates::{POSITION_BITS, fraction_bits, layer_index, mip_level, scale, to_fixed};
+use super::cube;
+use super::texels::{self, Word};
+use super::weights::{Footprint, Quad, Tap, corners, part, share};
+use crate::description::shape::ShapeKind;
+use crate::description::{Address, Error, Extent, Filter, Layout, Placement, Result, Sampler};
+
+/// The longest axis that the measured cards allow. The rules are unknown past it.
+const LONGEST_AXIS: usize = 131_072;
+
+/// A [`Texture`](super::Texture) whose format and shape are run-time values.
+///
+/// Lookups return the bits of the four 32-bit registers that the hardware fills.
+#[derive(Clone, Debug)]
+pub struct UntypedTexture<'a> {
+    layout: Layout,
+    sampler: Sampler,
+    address: [Address; 3],
+    border: [Word; 4],
+    levels: Vec<Level<'a>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Level<'a> {
+    extent: Extent,
+    fraction_bits: [u32; 3],
+    bytes: &'a [u8],
+}
+
+impl Level<'_> {
+    #[inline]
+    fn index(&self, x: Option<usize>, y: Option<usize>, slice: Option<usize>) -> Option<usize> {
+        Some((slice? * self.extent[1] + y?) * self.extent[0] + x?)
+    }
+}
+
+impl<'a> UntypedTexture<'a> {
+    /// A texture over `bytes`: tightly packed texels, one mip level after another.
+    pub fn new(layout: Layout, bytes: &'a [u8], sampler: Sampler) -> Result<Self> {
+        Self::from_levels(layout, &layout.split_levels(bytes)?, sampler)
+    }
+
+    pub(super) fn from_levels(layout: Layout, bytes: &[&'a [u8]], sampler: Sampler) -> Result<Self> {
+        sampler.check(&layout)?;
+        if sampler.anisotropy > 1 {
+            return Err(Error::NotModelled { setting: "anisotropic filtering" });
+        }
+        Self::check_size(&layout)?;
+        let level = |(index, &bytes)| {
+            let extent = layout.level(index)?.extent;
+            Ok(Level { extent, fraction_bits: fraction_bits(layout.shape, extent), bytes })
+        };
+        Ok(Self {
+            layout,
+            sampler,
+            address: sampler.address_modes(layout.shape),
+            border: texels::border(&sampler, layout.format.scalar),
+            levels: bytes.iter().enumerate().map(level).collect::<Result<_>>()?,
+        })
+    }
+
+    pub(crate) fn check_size(layout: &Layout) -> Result<()> {
+        let longest = match layout.placement {
+            Placement::Linear => i32::MAX as usize,
+            _ => LONGEST_AXIS,
+        };
+        layout.check_limits([longest; 3], "the CPU model")
+    }
+
+    /// `tex1Dfetch`, for linear memory. An index out of range reads zeros.
+    #[inline]
+    pub fn fetch(&self, index: i32) -> [u32; 4] {
+        match usize::try_from(index) {
+            Ok(index) if index < self.layout.extent[0] => self.unfiltered(0, Some(index)),
+            _ => [0; 4],
+        }
+    }
+
+    /// `tex2D` and its relatives. `point` is a position, or for a cubemap a direction.
+    /// What the shape does not have, be it an axis, layers or levels, is not looked at.
+    #[inline]
+    pub fn sample(&self, point: [f32; 3], layer: i32, lod: f32) -> [u32; 4] {
+        let (point, slice) = self.locate(point, layer);
+        let (level, coarser_weight) = match self.levels.len() {
+            1 => (0, 0),
+            levels => mip_level(lod, &self.sampler, levels),
+        };
+        if !self.sampler.blends() {
+            return self.unfiltered(level, self.nearest(level, point, slice));
+        }
+        let mut footprint = Footprint::new();
+        self.add_level(&mut footprint, level, point, slice, 256 - coarser_weight);
+        if coarser_weight != 0 {
+            self.add_level(&mut footprint, level + 1, point, slice, coarser_weight);
+        }
+        self.each_channel(|channel| self.blend(&footprint, channel))
+    }
+
+    /// `tex2Dgather`, for a 2D array: one channel of the four texels that a linear lookup would
+    /// blend, in the order (x0, y1), (x1, y1), (x1, y0), (x0, y0).
+    pub fn gather(&self, point: [f32; 2], channel: usize) -> Result<[u32; 4]> {
+        self.layout.check_gather()?;
+        if channel > 3 {
+            let setting = "gather channel";
+            return Err(Error::OutOfRange { setting, value: channel as f64, least: 0.0, most: 3.0 });
+        }
+        if channel >= self.layout.format.channels {
+            return Ok([0; 4]);
+        }
+        let level = &self.levels[0];
+        let [x, y] = [0, 1].map(|i| self.axis(level, i).around(self.position(level, i, point[i])));
+        let texels = corners(x, y).map(|(x, y)| level.index(x, y, Some(0)));
+        Ok([2, 3, 1, 0].map(|corner| {
+            let value = self.read(0, texels[corner], channel);
+            // Normalized integers pass through the filter, with all the weight on one tap.
+            if self.returns_stored_values() { value } else { self.filter_one(value, channel) }
+        }))
+    }
+}
+
+/// Finding the texels.
+impl UntypedTexture<'_> {
+    /// The coordinates within a slice, and that slice. A volume's is left to its z coordinate.
+    #[inline]
+    fn locate(&self, [x, y, z]: [f32; 3], layer: i32) -> ([f32; 3], usize) {
+        let slices = self.layout.extent[2];
+        match self.layout.shape {
+            // `tex1D` is a 2D lookup at y = 0.
+            ShapeKind::D1 | ShapeKind::Layered1D => ([x, 0.0, 0.0], layer_index(layer, slices)),
+            ShapeKind::D2 | ShapeKind::Layered2D => ([x, y, 0.0], layer_index(layer, slices)),
+            ShapeKind::D3 => ([x, y, z], 0),
+            ShapeKind::Cube | ShapeKind::LayeredCube => {
+                let (face, [u, v]) = cube::face_and_coordinates([x, y, z]);
+                ([u, v, 0.0], 6 * layer_index(layer, slices / 6) + face)
+            }
+        }
+    }
+
+    #[inline]
+    fn axis(&self, level: &Level, axis: usize) -> Axis {
+        Axis { length: level.extent[axis], address: self.address[axis] }
+    }
+
+    #[inline]
+    fn position(&self, level: &Level, axis: usize, coordinate: f32) -> i64 {
+        if self.sampler.normalized {
+            scale(coordinate, level.extent[axis], level.fraction_bits[axis])
+        } else {
+            to_fixed(coordinate, POSITION_BITS)
+        }
+    }
+
+    #[inline]
+    fn nearest(&self, level: usize, point: [f32; 3], slice: usize) -> Option<usize> {
+        let level = &self.levels[level];
+        let along = |i: usize| self.axis(level, i).nearest(self.position(level, i, point[i]));
+        let slice = if self.layout.shape == ShapeKind::D3 { along(2) } else { Some(slice) };
+        level.index(along(0), along(1), slice)
+    }
+
+    /// Adds the quads of one mip level, whose weights add up to `total`.
+    fn add_level(&self, to: &mut Footprint, index: usize, point: [f32; 3], slice: usize, total: u32) {
+        if self.sampler.filter == Filter::Point {
+            let tap = Tap { texel: self.nearest(index, point, slice), weight: total };
+            return to.push(Quad::new(index, [tap; 4], [0, 0]));
+        }
+        let level = &self.levels[index];
+        let position = |i: usize| self.position(level, i, point[i]);
+        if self.sampler.seamless {
+            let (width, face) = (level.extent[0], slice % 6);
+            let (taps, fractions) = cube::seamless_taps(face, [0, 1].map(position), width, total);
+            let cube_start = (slice - face) * width * width;
+            let taps = taps.map(|tap| Tap { texel: tap.texel.map(|i| cube_start + i), ..tap });
+            return to.push(Quad::new(index, taps, fractions));
+        }
+        let pair = |i: usize| self.axis(level, i).to_blend(position(i));
+        let (x, y) = (pair(0), pair(1));
+        let z = if self.layout.shape == ShapeKind::D3 { pair(2) } else { Pair::only(Some(slice)) };
+        let far = part(total, z.fraction);
+        let slices = [(z.texels[0], total - far), (z.texels[1], far)];
+        for (slice, total) in slices.into_iter().take(if z.fraction == 0 { 1 } else { 2 }) {
+            let fractions = [x.fraction, y.fraction];
+            let (places, weights) = (corners(x, y), share(total, fractions));
+            let tap = |k: usize| Tap {
+                texel: level.index(places[k].0, places[k].1, slice),
+                weight: weights[k],
+            };
+            to.push(Quad::new(index, [0, 1, 2, 3].map(tap), fractions));
+        }
+    }
+}
+
+/// Turning them into a result.
+impl UntypedTexture<'_> {
+    /// Channels that the format lacks read as 0, and alpha is no exception.
+    #[inline]
+    fn each_channel(&self, value: impl Fn(usize) -> Word) -> [Word; 4] {
+        std::array::from_fn(|c| if c < self.layout.format.channels { value(c) } else { 0 })
+    }
+
+    #[inline]
+    fn read(&self, level: usize, texel: Option<usize>, channel: usize) -> Word {
+        let format = self.layout.format;
+        let Some(texel) = texel else { return self.border[channel] };
+        texels::read(self.levels[level].bytes, format.scalar, texel * format.channels + channel)
+    }
+
+    #[inline]
+    fn returns_stored_values(&self) -> bool {
+        self.sampler.read == crate::description::Read::Element
+    }
+
+    fn is_srgb(&self, channel: usize) -> bool {
+        self.sampler.srgb && channel < 3
+    }
+
+    #[inline]
+    fn unfiltered(&self, level: usize, texel: Option<usize>) -> [Word; 4] {
+        if self.returns_stored_values() {
+            return self.each_channel(|channel| self.read(level, texel, channel));
+        }
+        self.each_channel(|channel| match self.read(level, texel, channel) {
+            code if self.is_srgb(channel) => self.filter_one(code, channel),
+            value => blending::normalize(value, self.layout.format.scalar),
+        })
+    }
+
+    fn blend(&self, footprint: &Footprint, channel: usize) -> Word {
+        let values = |quad: &Quad| {
+            let value = |tap: &Tap| (self.read(quad.level, tap.texel, channel), tap.weight);
+            quad.taps.iter().map(value).collect()
+        };
+        self.filter(&footprint.iter().map(values).collect::<ArrayVec<Values, 4>>(), channel)
+    }
+
+    fn filter_one(&self, value: Word, channel: usize) -> Word {
+        self.filter(&[Values::from_iter([(value, 256)])], channel)
+    }
+
+    fn filter(&self, quads: &[Values], channel: usize) -> Word {
+        match self.layout.format.scalar {
+            _ if self.is_srgb(channel) => blending::srgb(quads),
+            scalar if scalar.is_float() => blending::floats(quads, scalar),
+            scalar => blending::integers(quads, scalar),
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! Textures with their texel type and shape in the Rust type.
+
+use std::marker::PhantomData;
+
+use cudarc::driver::{LaunchArgs, PushKernelArg, sys};
+
+use super::UntypedTexture;
+use crate::description::shape::{D1, D2, Shape};
+use crate::description::{Result, Sampler, Texel};
+use crate::memory::{Array, Array2D, Linear, Mipmapped, Pitched2D, Wrapper};
+
+/// Storage that a [`Texture`] can read: all kinds but [`Pitched3D`](crate::Pitched3D).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be read through a `Texture<{T}, {S}>`",
+    note = "a texture has the texel type and shape of its storage, and pitched 3D memory has none"
+)]
+pub trait TextureSource<T, S>: Wrapper {}
+
+impl<T: Texel> TextureSource<T, D1> for Linear<T> {}
+impl<T: Texel> TextureSource<T, D2> for Pitched2D<T> {}
+impl<T: Texel, S: Shape> TextureSource<T, S> for Array<T, S> {}
+impl<T: Texel, S: Shape> TextureSource<T, S> for Mipmapped<T, S> {}
+
+/// A read-only view of storage, with a [`Sampler`]. In a kernel it is a `cudaTextureObject_t`.
+///
+/// It keeps its storage alive, like an `Arc`, and sees whatever is later written there. A kernel
+/// does not see its own writes through a texture, so do not read and write one texel in one launch.
+#[derive(Debug)]
+pub struct Texture<T, S = D2>(UntypedTexture, PhantomData<(T, S)>);
+
+impl<T: Texel, S: Shape> Texture<T, S> {
+    /// A texture that reads `storage` as `sampler` says.
+    pub fn new(storage: &impl TextureSource<T, S>, sampler: Sampler) -> Result<Self> {
+        Ok(Self(UntypedTexture::new(storage.untyped(), sampler)?, PhantomData))
+    }
+
+    /// The raw handle, valid while `self` is alive.
+    pub fn cu_tex_object(&self) -> sys::CUtexObject {
+        self.0.cu_tex_object()
+    }
+}
+
+impl<T: Texel> Texture<T, D2> {
+    /// A texture that is checked to work with `tex2Dgather` too, which has a lower size limit.
+    pub fn for_gather(array: &Array2D<T>, sampler: Sampler) -> Result<Self> {
+        Ok(Self(UntypedTexture::for_gather(array.untyped(), sampler)?, PhantomData))
+    }
+}
+
+// SAFETY: this passes on the untyped texture, with the same borrow.
+unsafe impl<'a, T, S> PushKernelArg<&'a Texture<T, S>> for LaunchArgs<'a> {
+    fn arg(&mut self, texture: &'a Texture<T, S>) -> &mut Self {
+        self.arg(&texture.0)
+    }
+}
