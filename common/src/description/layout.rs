@@ -235,7 +235,12 @@ impl Dimensions {
     }
 }
 
-fn check_length(size: impl fmt::Display, needed: usize, format: Format, bytes: usize) -> Result<()> {
+fn check_length(
+    size: impl fmt::Display,
+    needed: usize,
+    format: Format,
+    bytes: usize,
+) -> Result<()> {
     if needed.checked_mul(format.bytes()) == Some(bytes) {
         return Ok(());
     }

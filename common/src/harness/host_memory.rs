@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use sysinfo::System;
 
 /// Fails unless the host has `bytes` of memory to spare, within any container limit.
-pub fn ensure_host_memory(bytes: u128) -> Result<()> {
+pub(super) fn ensure_host_memory(bytes: u128) -> Result<()> {
     let Ok(mut system) = System::new() else { return Ok(()) };
     system.refresh_memory();
     let mut available = system.available_memory();
@@ -23,6 +23,6 @@ pub fn ensure_host_memory(bytes: u128) -> Result<()> {
     Ok(())
 }
 
-fn gibibytes(bytes: u128) -> f64 {
+pub(super) fn gibibytes(bytes: u128) -> f64 {
     bytes as f64 / f64::from(1 << 30)
 }

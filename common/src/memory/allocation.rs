@@ -18,7 +18,10 @@ use crate::gpu::Check;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Place {
     /// Plain memory, with `pitch` bytes from row to row.
-    Memory { address: sys::CUdeviceptr, pitch: usize },
+    Memory {
+        address: sys::CUdeviceptr,
+        pitch: usize,
+    },
     Array(sys::CUarray),
     Mipmapped(sys::CUmipmappedArray),
 }
@@ -91,7 +94,9 @@ pub(crate) fn wait_until_unused(stream: &CudaStream) -> bool {
     // cudarc keeps an error from an earlier drop for the next call to report. Leave it to that one.
     let earlier = context.check_err();
     let idle = match is_capturing(stream) {
-        Ok(false) => context.synchronize().inspect_err(|&e| context.record_err::<()>(Err(e))).is_ok(),
+        Ok(false) => {
+            context.synchronize().inspect_err(|&e| context.record_err::<()>(Err(e))).is_ok()
+        }
         _ => false,
     };
     context.record_err(earlier);

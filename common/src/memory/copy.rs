@@ -28,7 +28,10 @@ impl Region {
         let size = Dimensions::of(shape, region.extent);
         for axis in 0..3 {
             if region.extent[axis] == 0 {
-                return Err(Error::ZeroAxis { axis: shape.axis_name(axis), size: size.to_string() });
+                return Err(Error::ZeroAxis {
+                    axis: shape.axis_name(axis),
+                    size: size.to_string(),
+                });
             }
             let end = region.origin[axis].checked_add(region.extent[axis]);
             if end.is_none_or(|end| end > layout.extent[axis]) {

@@ -21,6 +21,6 @@ pub(crate) use limits::Limits;
 pub use linear::Linear;
 pub use mipmapped::Mipmapped;
 pub use pitched::{Pitched, Pitched2D, Pitched3D};
-pub(crate) use storage::Wrapper;
 pub use storage::Storage;
+pub(crate) use storage::Wrapper;
 pub use untyped::UntypedStorage;

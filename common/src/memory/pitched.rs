@@ -52,7 +52,8 @@ impl<T: Texel> Pitched2D<T> {
     pub fn from_linear(memory: &Linear<T>, size: [usize; 2], stride: usize) -> Result<Self> {
         let layout = Layout::of::<T, D2>(size, Placement::Pitched)?;
         check_rows(size, stride, memory.size()[0])?;
-        let place = Place::Memory { address: memory.cu_device_ptr(), pitch: stride * size_of::<T>() };
+        let place =
+            Place::Memory { address: memory.cu_device_ptr(), pitch: stride * size_of::<T>() };
         Ok(Self::wrap(memory.untyped().view(layout, place)))
     }
 }
@@ -114,7 +115,8 @@ mod tests {
 
     #[test]
     fn rows_must_fit_their_stride_and_their_memory() {
-        let message = |size, stride, length| check_rows(size, stride, length).unwrap_err().to_string();
+        let message =
+            |size, stride, length| check_rows(size, stride, length).unwrap_err().to_string();
         assert_eq!(check_rows([5, 3], 8, 24), Ok(()));
         assert!(message([5, 3], 4, 24).contains("stride of 4 texels is less than the width of 5"));
         assert!(message([5, 3], 8, 23).contains("need 24 texels, but the memory holds 23"));

@@ -46,7 +46,11 @@ impl<'a> UntypedTexture<'a> {
         Self::from_levels(layout, &layout.split_levels(bytes)?, sampler)
     }
 
-    pub(super) fn from_levels(layout: Layout, bytes: &[&'a [u8]], sampler: Sampler) -> Result<Self> {
+    pub(super) fn from_levels(
+        layout: Layout,
+        bytes: &[&'a [u8]],
+        sampler: Sampler,
+    ) -> Result<Self> {
         sampler.check(&layout)?;
         if sampler.anisotropy > 1 {
             return Err(Error::NotModelled { setting: "anisotropic filtering" });
@@ -108,7 +112,12 @@ impl<'a> UntypedTexture<'a> {
         self.layout.check_gather()?;
         if channel > 3 {
             let setting = "gather channel";
-            return Err(Error::OutOfRange { setting, value: channel as f64, least: 0.0, most: 3.0 });
+            return Err(Error::OutOfRange {
+                setting,
+                value: channel as f64,
+                least: 0.0,
+                most: 3.0,
+            });
         }
         if channel >= self.layout.format.channels {
             return Ok([0; 4]);
@@ -165,7 +174,14 @@ impl UntypedTexture<'_> {
     }
 
     /// Adds the quads of one mip level, whose weights add up to `total`.
-    fn add_level(&self, to: &mut Footprint, index: usize, point: [f32; 3], slice: usize, total: u32) {
+    fn add_level(
+        &self,
+        to: &mut Footprint,
+        index: usize,
+        point: [f32; 3],
+        slice: usize,
+        total: u32,
+    ) {
         if self.sampler.filter == Filter::Point {
             let tap = Tap { texel: self.nearest(index, point, slice), weight: total };
             return to.push(Quad::new(index, [tap; 4], [0, 0]));

@@ -29,7 +29,8 @@ impl Object {
             limits.check_texture_base(address)?;
             if layout.placement == Placement::Linear {
                 let width = Limits::linear_width(context, layout.format)?;
-                layout.check_limits([width, 1, 1], "a texture over linear memory on this device")?;
+                layout
+                    .check_limits([width, 1, 1], "a texture over linear memory on this device")?;
             } else {
                 limits.check_pitched_texture(&layout, pitch)?;
             }

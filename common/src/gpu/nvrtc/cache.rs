@@ -110,7 +110,9 @@ mod tests {
         ];
         let keys: HashSet<String> = variants
             .iter()
-            .map(|(p, target, nvrtc)| Entry::in_folder("".as_ref(), p, *target, *nvrtc).unwrap().key)
+            .map(|(p, target, nvrtc)| {
+                Entry::in_folder("".as_ref(), p, *target, *nvrtc).unwrap().key
+            })
             .collect();
         assert_eq!(keys.len(), variants.len());
     }

@@ -65,7 +65,14 @@ impl Handle {
         let status = unsafe {
             let (text, name) = (main.pointers[0], main.pointers[1]);
             let headers = texts.count();
-            sys::nvrtcCreateProgram(&mut handle, text, name, headers, texts.as_ptr(), names.as_ptr())
+            sys::nvrtcCreateProgram(
+                &mut handle,
+                text,
+                name,
+                headers,
+                texts.as_ptr(),
+                names.as_ptr(),
+            )
         };
         check("nvrtcCreateProgram", status)?;
         Ok(Self(handle))

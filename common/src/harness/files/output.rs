@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::atomic::Replacement;
 use super::format::Format;
 use super::{Picture, encode, npy, one_line};
+use crate::Texel;
 use crate::harness::note;
 
 /// A place for a result. Its extension, in any letter case, decides the format.
@@ -56,11 +57,8 @@ impl Output {
     }
 
     /// Writes the numbers in `values` as an array of `shape`, whose last axis varies fastest.
-    pub fn write_npy<T: npyz::AutoSerialize + Copy>(
-        &self,
-        shape: &[usize],
-        values: &[T],
-    ) -> Result<()> {
+    /// Texels of several channels get one more axis.
+    pub fn write_npy<T: Texel>(&self, shape: &[usize], values: &[T]) -> Result<()> {
         self.naming_the_file(|| {
             ensure!(self.is_npy(), "an array needs the extension .npy");
             Replacement::begin(&self.path)?.write(|file| npy::encode(shape, values, file))

@@ -1,0 +1,78 @@
+//! The hardware's answer to a case, through the safe layer.
+
+use std::sync::Arc;
+
+use common::cudarc::driver::{CudaFunction, CudaStream, PushKernelArg};
+use common::gpu::{Check, Device, Program, cover};
+use common::shape::ShapeKind;
+use common::untyped::{Placement, UntypedStorage, UntypedTexture};
+
+use crate::job::Job;
+
+/// `Function` in `kernels/probe.cu`.
+enum Function {
+    Tex1D,
+    Tex2D,
+    Tex3D,
+    Layered1D,
+    Layered2D,
+    Cube,
+    LayeredCube,
+    Fetch,
+    Gather,
+}
+
+pub(crate) struct Prober {
+    pub(crate) device: Device,
+    stream: Arc<CudaStream>,
+    kernel: CudaFunction,
+}
+
+impl Prober {
+    pub(crate) fn new(ordinal: Option<usize>) -> common::Result<Self> {
+        let device = Device::select(ordinal)?;
+        let context = device.open()?;
+        let program = Program::new("probe.cu", include_str!("../../../kernels/probe.cu"));
+        let kernel = program.function(&context, "probe")?;
+        Ok(Self { device, stream: context.default_stream(), kernel })
+    }
+
+    pub(crate) fn answer(&self, job: &Job) -> common::Result<Vec<[u32; 4]>> {
+        let stream = &self.stream;
+        let storage = UntypedStorage::from_host(stream, job.layout, &job.texels)?;
+        let texture = match job.gather_channel {
+            Some(_) => UntypedTexture::for_gather(&storage, job.sampler)?,
+            None => UntypedTexture::new(&storage, job.sampler)?,
+        };
+        let count = job.lookups.len();
+        if count == 0 {
+            return Ok(Vec::new());
+        }
+        let words: &[u32] = bytemuck::cast_slice(&job.lookups);
+        let lookups = stream.clone_htod(words).check("uploading the lookups")?;
+        let mut results = stream.alloc_zeros::<[u32; 4]>(count).check("allocating the results")?;
+        let (function, channel) = (function(job) as i32, job.gather_channel.unwrap_or(0) as i32);
+        let has_lod = matches!(job.layout.placement(), Placement::Mipmapped { .. });
+
+        let mut launch = stream.launch_builder(&self.kernel);
+        launch.arg(&mut results).arg(&lookups).arg(&count);
+        launch.arg(&texture).arg(&function).arg(&channel).arg(&has_lod);
+        // SAFETY: the arguments match `probe` in kernels/probe.cu, which checks its bounds.
+        unsafe { launch.launch(cover([count], [256])) }.check("launching probe")?;
+        stream.clone_dtoh(&results).check("downloading the results")
+    }
+}
+
+fn function(job: &Job) -> Function {
+    match job.layout.shape() {
+        _ if job.gather_channel.is_some() => Function::Gather,
+        _ if job.layout.placement() == Placement::Linear => Function::Fetch,
+        ShapeKind::D1 => Function::Tex1D,
+        ShapeKind::D2 => Function::Tex2D,
+        ShapeKind::D3 => Function::Tex3D,
+        ShapeKind::Layered1D => Function::Layered1D,
+        ShapeKind::Layered2D => Function::Layered2D,
+        ShapeKind::Cube => Function::Cube,
+        ShapeKind::LayeredCube => Function::LayeredCube,
+    }
+}

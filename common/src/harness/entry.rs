@@ -1,0 +1,83 @@
+//! From the command line to the exit code.
+
+use std::env;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, anyhow};
+use clap::{Args, FromArgMatches, Parser};
+use serde_json::json;
+
+use super::flags::{self, SharedFlags};
+use super::{Harness, console, device_list};
+use crate::Error;
+
+const PASSED: u8 = 0;
+const FAILED: u8 = 1;
+/// This machine cannot run the sample, which is neither a pass nor a failure.
+const WAIVED: u8 = 2;
+
+/// A sample's `main`: parses its `Flags` with the shared ones, calls `sample`, and reports.
+///
+/// The exit code is 0 for a pass, 2 if a GPU was asked for and there is none or it has no NVRTC,
+/// and 1 for all else.
+pub fn main<Flags: Parser>(sample: fn(Flags, &mut Harness) -> Result<()>) -> ExitCode {
+    let mut command = SharedFlags::augment_args(Flags::command());
+    let name = command.get_name().to_owned();
+    let args = flags::normalize(&command, env::args_os());
+    let json = args.iter().any(|arg| arg == "--json");
+
+    let outcome = match command.try_get_matches_from_mut(args) {
+        Ok(matches) => {
+            let both = || {
+                anyhow::Ok((
+                    Flags::from_arg_matches(&matches)?,
+                    SharedFlags::from_arg_matches(&matches)?,
+                ))
+            };
+            both().and_then(|(own, shared)| run(&name, &shared, |harness| sample(own, harness)))
+        }
+        Err(help) if !help.use_stderr() => {
+            let _ = help.print();
+            Ok(PASSED)
+        }
+        Err(usage) => {
+            Err(anyhow!("{}", usage.to_string().trim_start_matches("error: ").trim_end()))
+        }
+    };
+    console::end_progress();
+    ExitCode::from(outcome.unwrap_or_else(|error| report_error(&name, &error, json)))
+}
+
+fn run(
+    name: &str,
+    flags: &SharedFlags,
+    sample: impl FnOnce(&mut Harness) -> Result<()>,
+) -> Result<u8> {
+    let (text, code) = if flags.list_devices {
+        (device_list::describe(flags)?, PASSED)
+    } else {
+        console::show_progress_if_slow();
+        let mut harness = Harness::new(name, flags)?;
+        sample(&mut harness)?;
+        let report = harness.into_report();
+        let text = if flags.json { serde_json::to_string(&report)? } else { report.to_string() };
+        (text, if report.passed { PASSED } else { FAILED })
+    };
+    console::end_progress();
+    console::print(text).context("cannot print the report")?;
+    Ok(code)
+}
+
+fn report_error(name: &str, error: &anyhow::Error, json: bool) -> u8 {
+    let waived = matches!(error.downcast_ref(), Some(Error::NoGpu { .. } | Error::NoNvrtc { .. }));
+    let message = format!("{error:#}");
+    console::complain(format_args!("{}: {message}", if waived { "waived" } else { "error" }));
+    if json {
+        let report = json!({
+            "sample": name, "backend": null, "device": null, "passed": false, "runs": [],
+            "waived": waived, "error": message,
+        });
+        let _ = console::print(report);
+    }
+    if waived { WAIVED } else { FAILED }
+}

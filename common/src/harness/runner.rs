@@ -1,0 +1,253 @@
+//! Running a sample's jobs on the chosen backend, and collecting the report.
+
+use std::num::NonZeroU32;
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+
+use super::backend::Backend;
+use super::flags::{KernelChoice, SharedFlags};
+use super::host_memory::gibibytes;
+use super::report::{Report, Run, Skipped};
+use super::{
+    Gpu, Kernel, Output, Picture, Progress, Timed, Unfit, Verdict, ensure_host_memory, note,
+};
+use crate::description::{Layout, Placement};
+use crate::gpu::Check;
+use crate::memory::Limits;
+use crate::shape::Shape;
+use crate::{Image, Texel, model};
+
+/// What a picture takes while it is drawn and encoded.
+const HOST_BYTES_PER_PICTURE_PIXEL: u128 = 12;
+
+/// One piece of work, as the report describes it.
+#[derive(Clone, Debug)]
+pub struct Job {
+    name: &'static str,
+    size: Vec<usize>,
+    bytes_per_texel: usize,
+    rate_unit: &'static str,
+    reps: NonZeroU32,
+    has_tuned_kernel: bool,
+}
+
+impl Job {
+    /// Work on `size` texels, for each of which it must read and write `bytes_per_texel` in all.
+    pub fn new(name: &'static str, size: &[usize], bytes_per_texel: usize) -> Self {
+        let (size, reps) = (size.to_vec(), NonZeroU32::new(100).expect("100 is not 0"));
+        Self { name, size, bytes_per_texel, rate_unit: "Mpix/s", reps, has_tuned_kernel: true }
+    }
+
+    /// The heading for millions of texels a second, in place of "Mpix/s".
+    pub fn rate_unit(self, rate_unit: &'static str) -> Self {
+        Self { rate_unit, ..self }
+    }
+
+    /// The timed launches when `--reps` is not given, in place of 100.
+    pub fn default_reps(self, reps: NonZeroU32) -> Self {
+        Self { reps, ..self }
+    }
+
+    /// Runs the simple kernel, whatever `--kernel` says.
+    pub fn simple_only(self) -> Self {
+        Self { has_tuned_kernel: false, ..self }
+    }
+}
+
+/// The most memory that a sample holds at once, for each texel of its size.
+#[derive(Clone, Copy, Debug)]
+pub struct BytesPerTexel {
+    /// On the host.
+    pub host: usize,
+    /// On the GPU.
+    pub device: usize,
+}
+
+/// A sample's link to the shared flags and the report.
+pub struct Harness {
+    backend: Backend,
+    kernels: KernelChoice,
+    reps: Option<NonZeroU32>,
+    output: Option<Output>,
+    host_bytes: u128,
+    report: Report,
+}
+
+impl Harness {
+    pub(super) fn new(sample: &str, flags: &SharedFlags) -> Result<Self> {
+        let output = flags.output.as_deref().map(Output::new).transpose()?;
+        let backend = Backend::choose(flags)?;
+        let (backend_name, device) = match &backend {
+            Backend::Gpu(gpu) => ("gpu", Some(gpu.device().name.clone())),
+            Backend::Cpu(reason) => {
+                reason.iter().for_each(|why| note(format_args!("running on the CPU: {why}")));
+                ("cpu", None)
+            }
+        };
+        let report = Report {
+            sample: sample.to_owned(),
+            backend: backend_name,
+            device,
+            passed: true,
+            runs: Vec::new(),
+            skipped: Vec::new(),
+            notes: Vec::new(),
+            appendix: Vec::new(),
+        };
+        Progress::stage("preparing", 0);
+        Ok(Self { backend, kernels: flags.kernel, reps: flags.reps, output, host_bytes: 0, report })
+    }
+
+    /// Refuses a size that is over the backend's limit for an array, or does not fit in memory.
+    /// Call it before making anything of that size.
+    pub fn admit<S: Shape>(&mut self, size: S::Size, bytes: BytesPerTexel) -> Result<()> {
+        let layout = Layout::of::<u8, S>(size, Placement::Array)
+            .context("that size cannot fit in memory")?;
+        let total = |bytes_per_texel| layout.texel_count() as u128 * bytes_per_texel as u128;
+        self.host_bytes = total(bytes.host);
+        ensure_host_memory(self.host_bytes)?;
+        let Backend::Gpu(gpu) = &self.backend else {
+            return Ok(model::UntypedTexture::check_size(&layout)?);
+        };
+        Limits::of(gpu.context()).check_array(&layout)?;
+        let (free, _) = gpu.context().mem_get_info().check("cuMemGetInfo")?;
+        ensure!(
+            total(bytes.device) <= free as u128,
+            "this needs {:.1} GiB of device memory, and {:.1} GiB is free: use a smaller size",
+            gibibytes(total(bytes.device)),
+            gibibytes(free as u128),
+        );
+        Ok(())
+    }
+
+    /// If `--output` names a picture, refuses a size that its format or the memory cannot hold.
+    pub fn admit_picture(&self, [width, height]: [usize; 2]) -> Result<()> {
+        let Some(output) = self.output.as_ref().filter(|output| !output.is_npy()) else {
+            return Ok(());
+        };
+        output.check_size([width, height])?;
+        let bytes = width as u128 * height as u128 * HOST_BYTES_PER_PICTURE_PIXEL;
+        ensure_host_memory(self.host_bytes + bytes)
+    }
+
+    /// Does `job` with each kernel that was asked for, or once on the CPU. Each result is checked
+    /// and reported, and the last is returned.
+    pub fn run<T>(
+        &mut self,
+        job: Job,
+        on_gpu: impl Fn(&Gpu, Kernel) -> Result<Timed<T>>,
+        on_cpu: impl Fn() -> Result<T>,
+        check: impl Fn(&T) -> Verdict,
+    ) -> Result<T> {
+        let mut last = None;
+        for kernel in self.kernels_for(&job) {
+            Progress::stage(format_args!("running {}", job.name), 0);
+            let result = if let Backend::Gpu(gpu) = &mut self.backend {
+                gpu.reps = self.reps.unwrap_or(job.reps);
+                on_gpu(gpu, kernel)
+            } else {
+                let start = Instant::now();
+                on_cpu().map(|output| Timed { output, microseconds: microseconds_since(start) })
+            };
+            match result {
+                Err(error) if self.kernels == KernelChoice::All && error.is::<Unfit>() => {
+                    let (kernel, reason) = (kernel.to_string(), error.to_string());
+                    self.report.skipped.push(Skipped { name: job.name, kernel, reason });
+                }
+                result => {
+                    let Timed { output, microseconds } = result?;
+                    // Let go of the one before, ahead of the check's own allocations.
+                    let output = last.insert(output);
+                    Progress::stage(format_args!("checking {}", job.name), 0);
+                    self.record(&job, kernel, microseconds, check(output));
+                }
+            }
+        }
+        last.with_context(|| format!("no kernel can run {}", job.name))
+    }
+
+    /// Writes `--output`, if it was given: `result` as `.npy`, or else what `draw` makes of it.
+    pub fn save<T: Texel, S: Shape>(
+        &self,
+        result: Image<T, S>,
+        draw: impl FnOnce(Image<T, S>) -> Result<Picture>,
+    ) -> Result<()> {
+        let Some(output) = &self.output else { return Ok(()) };
+        Progress::stage("saving", 0);
+        if !output.is_npy() {
+            return output.write_picture(&draw(result)?);
+        }
+        let shape: Vec<usize> = result.size().as_ref().iter().rev().copied().collect();
+        output.write_npy(&shape, result.texels())
+    }
+
+    /// Adds a sentence to the report.
+    pub fn remark(&mut self, text: impl Into<String>) {
+        let text = text.into();
+        if !self.report.notes.contains(&text) {
+            self.report.notes.push(text);
+        }
+    }
+
+    /// Adds text to the printed report, and leaves it out of the JSON.
+    pub fn show(&mut self, text: impl Into<String>) {
+        self.report.appendix.push(text.into());
+    }
+
+    pub(super) fn into_report(mut self) -> Report {
+        self.report.passed &= !self.report.runs.is_empty();
+        self.report
+    }
+
+    fn kernels_for(&self, job: &Job) -> Vec<Kernel> {
+        match self.kernels {
+            _ if !job.has_tuned_kernel || matches!(self.backend, Backend::Cpu(_)) => {
+                vec![Kernel::Simple]
+            }
+            KernelChoice::Simple => vec![Kernel::Simple],
+            KernelChoice::Tuned => vec![Kernel::Tuned],
+            KernelChoice::All => vec![Kernel::Simple, Kernel::Tuned],
+        }
+    }
+
+    fn record(&mut self, job: &Job, kernel: Kernel, microseconds: f64, verdict: Verdict) {
+        let texels: usize = job.size.iter().product();
+        let bytes = texels * job.bytes_per_texel;
+        let device = if let Backend::Gpu(gpu) = &self.backend { Some(gpu.device()) } else { None };
+        let fits_in_cache = device.is_some_and(|device| bytes <= device.l2_cache_bytes);
+        let kernel = device.map(|_| kernel.to_string());
+        if fits_in_cache {
+            self.remark("The data fits in the L2 cache, so GB/s can pass the memory's speed.");
+        }
+        match verdict.difference.as_ref().map(save_difference) {
+            Some(Ok(path)) => self.remark(format!("The wrong texels are white in {path}")),
+            Some(Err(error)) => note(format_args!("no picture of the differences: {error:#}")),
+            None => {}
+        }
+        self.report.passed &= verdict.passed();
+        self.report.runs.push(Run {
+            name: job.name,
+            kernel,
+            size: job.size.clone(),
+            microseconds,
+            gigabytes_per_second: bytes as f64 / microseconds / 1e3,
+            million_texels_per_second: texels as f64 / microseconds,
+            checked: verdict.checked,
+            mismatches: verdict.mismatches,
+            failure: verdict.failure,
+            rate_unit: job.rate_unit,
+        });
+    }
+}
+
+fn microseconds_since(start: Instant) -> f64 {
+    start.elapsed().as_nanos().max(1) as f64 / 1e3
+}
+
+fn save_difference(picture: &Picture) -> Result<String> {
+    let file = tempfile::Builder::new().prefix("difference-").suffix(".png").tempfile()?;
+    let path = file.into_temp_path().keep()?;
+    Output::new(&path)?.write_picture(picture)?;
+    Ok(path.display().to_string())
+}

@@ -1,0 +1,85 @@
+//! The outcome of a sample's check.
+
+use super::Picture;
+use crate::compare::{Comparison, compare_exact};
+use crate::shape::Shape;
+use crate::{Image, Texel};
+
+/// A difference picture past this many pixels would take longer than the run.
+const LARGEST_DIFFERENCE_PICTURE: usize = 1 << 26;
+
+/// Whether a result is right, and where it first goes wrong.
+#[derive(Debug, Default)]
+#[must_use]
+pub struct Verdict {
+    pub(super) checked: usize,
+    pub(super) mismatches: usize,
+    pub(super) failure: Option<String>,
+    pub(super) difference: Option<Picture>,
+}
+
+impl Verdict {
+    /// Every texel must be `==` to the expected one.
+    pub fn exact<T: Texel, S: Shape>(expected: &Image<T, S>, actual: &Image<T, S>) -> Self {
+        let size = expected.size();
+        if size != actual.size() {
+            let failure = format!("expected a size of {size:?}, got {:?}", actual.size());
+            return Self { failure: Some(failure), ..Self::default() };
+        }
+        let (expected, actual) = (expected.texels(), actual.texels());
+        let mut verdict = Self::of(&compare_exact(expected, actual), |i| position::<S>(i, size));
+        if !verdict.passed() && expected.len() <= LARGEST_DIFFERENCE_PICTURE {
+            let mark = |(a, b)| if a == b { [0, 0, 0, 255] } else { [255; 4] };
+            let (pixels, width) =
+                (expected.iter().zip(actual).map(mark).collect(), size.as_ref()[0]);
+            let size = [width, expected.len() / width];
+            verdict.difference = Some(Picture { size, pixels, icc_profile: None });
+        }
+        verdict
+    }
+
+    /// The texels at some positions must be `==` to the expected ones.
+    pub fn sampled<T: Texel, S: Shape>(expected: &[(S::Size, T)], actual: &Image<T, S>) -> Self {
+        let pair = |&(position, texel): &(S::Size, T)| (Some(texel), actual.get(position));
+        let (wanted, found): (Vec<_>, Vec<_>) = expected.iter().map(pair).unzip();
+        Self::of(&compare_exact(&wanted, &found), |index| expected[index].0)
+    }
+
+    /// No check was made, and the report says so.
+    pub fn unchecked() -> Self {
+        Self::default()
+    }
+
+    /// Whether nothing was found wrong.
+    pub fn passed(&self) -> bool {
+        self.failure.is_none()
+    }
+
+    /// How many texels were checked.
+    pub fn checked(&self) -> usize {
+        self.checked
+    }
+
+    /// How many of them were wrong.
+    pub fn mismatches(&self) -> usize {
+        self.mismatches
+    }
+
+    fn of<P: std::fmt::Debug>(comparison: &Comparison, position_of: impl Fn(usize) -> P) -> Self {
+        let (checked, mismatches) = (comparison.checked(), comparison.mismatches());
+        let failure = comparison.first_mismatch().map(|first| {
+            let (place, expected, actual) =
+                (position_of(first.index), &first.expected, &first.actual);
+            format!("{mismatches} wrong, first at {place:?}: expected {expected}, got {actual}")
+        });
+        Self { checked, mismatches, failure, difference: None }
+    }
+}
+
+fn position<S: Shape>(mut index: usize, size: S::Size) -> S::Size {
+    let mut position = size;
+    for length in position.as_mut() {
+        (*length, index) = (index % *length, index / *length);
+    }
+    position
+}

@@ -1,0 +1,90 @@
+//! Blurs an image with a disc, and makes its highlights bloom, like a lens out of focus.
+
+mod cpu;
+mod expected;
+mod gpu;
+mod plan;
+mod scene;
+mod settings;
+#[cfg(test)]
+mod tests;
+
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+use common::Image;
+use common::harness::{self, BytesPerTexel, Harness, Job, Picture, Progress, Verdict, parse_size};
+use common::shape::D2;
+
+use expected::Expected;
+use scene::Scene;
+use settings::Settings;
+
+/// Each pixel is red, green, blue and straight alpha.
+type Rgba = Image<[u8; 4]>;
+
+/// Fewer than for the other samples, since one launch can take a long time.
+const DEFAULT_REPS: NonZeroU32 = NonZeroU32::new(20).unwrap();
+
+/// Blurs an image with a disc, and makes its highlights bloom, like a lens out of focus.
+#[derive(Parser)]
+struct Flags {
+    /// A PNG, JPEG, BMP, GIF, TIFF, WebP or PNM image [default: a generated scene]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["size", "scene"])]
+    input: Option<PathBuf>,
+
+    /// The width and height of the generated scene
+    #[arg(long, value_name = "WxH", default_value = "512x512", value_parser = parse_size::<2>)]
+    size: [usize; 2],
+
+    /// What to generate
+    #[arg(long, default_value = "lights")]
+    scene: Scene,
+
+    #[command(flatten)]
+    settings: Settings,
+
+    /// Do not check the result against the definition
+    #[arg(long)]
+    no_verify: bool,
+}
+
+fn main() -> ExitCode {
+    harness::main(run)
+}
+
+fn run(flags: Flags, harness: &mut Harness) -> Result<()> {
+    let settings = flags.settings;
+    let (input, icc_profile) = load_input(&flags, harness)?;
+    let size = input.size();
+
+    Progress::stage("working out the expected result", 0);
+    let expected = (!flags.no_verify).then(|| Expected::new(&input, settings)).transpose()?;
+    let output = harness.run(
+        Job::new("blur", &size, settings.texel.bytes() + 4).default_reps(DEFAULT_REPS),
+        |gpu, kernel| gpu::blur(gpu, kernel, &input, settings),
+        || cpu::blur(&input, settings),
+        |output| expected.as_ref().map_or_else(Verdict::unchecked, |right| right.check(output)),
+    )?;
+    drop((input, expected));
+    harness.save(output, |output| Ok(Picture { size, pixels: output.into_texels(), icc_profile }))
+}
+
+/// The image, and its colour profile if it has one.
+fn load_input(flags: &Flags, harness: &mut Harness) -> Result<(Rgba, Option<Vec<u8>>)> {
+    let texel = flags.settings.texel.bytes();
+    let mut admit = |size| {
+        harness.admit::<D2>(size, BytesPerTexel { host: 12 + texel, device: 8 + texel })?;
+        harness.admit_picture(size)
+    };
+    let Some(path) = &flags.input else {
+        admit(flags.size)?;
+        return Ok((flags.scene.draw(flags.size)?, None));
+    };
+    Progress::stage("reading the image", 0);
+    let picture = Picture::read(path, admit)?;
+    Ok((Image::new(picture.size, picture.pixels)?, picture.icc_profile))
+}

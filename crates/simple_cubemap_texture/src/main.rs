@@ -1,0 +1,78 @@
+//! Looks up every texel of a cubemap by its direction, and negates it.
+
+mod cpu;
+mod gpu;
+#[cfg(test)]
+mod tests;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+use common::harness::{self, BytesPerTexel, Harness, Job, Picture, Verdict};
+use common::harness::{parallel_image, parse_size, ramp, ramp_color, ramp_value};
+use common::shape::Cube;
+use common::{Filter, Image, Sampler};
+
+/// The widest face at which every linear lookup is sure to land on its texel's centre.
+const WIDEST_FOR_LINEAR: usize = 4096;
+
+/// Where each face lies in the unfolded cube, as a column and a row.
+const CROSS: [[usize; 2]; 6] = [[2, 1], [0, 1], [1, 0], [1, 2], [1, 1], [3, 1]];
+
+/// Looks up every texel of a cubemap by its direction, and negates it.
+#[derive(Parser)]
+struct Flags {
+    /// The width of a face
+    #[arg(long, value_name = "N", default_value = "64", value_parser = parse_size::<1>)]
+    size: [usize; 1],
+}
+
+fn main() -> ExitCode {
+    harness::main(run)
+}
+
+fn run(Flags { size: [width] }: Flags, harness: &mut Harness) -> Result<()> {
+    let size = [width, width, 6];
+    harness.admit::<Cube>(size, BytesPerTexel { host: 16, device: 8 })?;
+    harness.admit_picture([4 * width, 3 * width])?;
+    let input = ramp(size)?;
+    let expected = expected(width)?;
+
+    let sampler = sampler(width);
+    if width > WIDEST_FOR_LINEAR {
+        harness.remark(format!(
+            "Faces wider than {WIDEST_FOR_LINEAR} use point filtering: a coordinate keeps 21 bits, \
+             so from a width of 4231 linear lookups miss texel centres and blend in a neighbour."
+        ));
+    }
+    let output = harness.run(
+        Job::new("cubemap", &size, 8).rate_unit("Mlookups/s"),
+        |gpu, kernel| gpu::negate(gpu, kernel, &input, sampler),
+        || cpu::negate(&input, sampler),
+        |output| Verdict::exact(&expected, output),
+    )?;
+    harness.save(output, |output| cross(&output))
+}
+
+fn sampler(width: usize) -> Sampler {
+    let filter = if width <= WIDEST_FOR_LINEAR { Filter::Linear } else { Filter::Point };
+    Sampler::normalized().filter(filter)
+}
+
+/// The right answer needs no geometry: each texel, negated in place.
+fn expected(width: usize) -> common::Result<Image<f32, Cube>> {
+    let negated = |[x, y, face]: [usize; 3]| -ramp_value((face * width + y) * width + x);
+    parallel_image([width, width, 6], negated)
+}
+
+fn cross(cube: &Image<f32, Cube>) -> Result<Picture> {
+    let [width, ..] = cube.size();
+    let size = [4 * width, 3 * width];
+    let pixels: Image<[u8; 4]> = parallel_image(size, |[x, y]: [usize; 2]| {
+        let face = CROSS.iter().position(|&place| place == [x / width, y / width]);
+        let texel = face.and_then(|face| cube.get([x % width, y % width, face]));
+        texel.map_or([255; 4], |value| ramp_color(-value, [width, width]))
+    })?;
+    Ok(Picture { size, pixels: pixels.into_texels(), icc_profile: None })
+}
