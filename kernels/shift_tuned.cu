@@ -12,13 +12,16 @@ struct Source {
   size_t stride;
 };
 
-constexpr int ROWS_AHEAD = 32;
-constexpr int THREADS_PER_CACHE_LINE = 16;
-
+// Sixteen threads cover a cache line of each of their two rows, so two of them ask for it.
 __device__ void prefetch(Source source, int2 size, int x, int y) {
+  constexpr int ROWS_AHEAD = 32;
+  int row_in_square = threadIdx.x % 16;
+  if (!source.start || row_in_square >= 2) return;
+  y += ROWS_AHEAD + row_in_square;
   if (x >= size.x) x -= size.x;
   if (y >= size.y) y -= size.y;
-  if (y < size.y) asm volatile("prefetch.global.L2 [%0];" ::"l"(source.start + y * source.stride + x));
+  const float *line = source.start + y * source.stride + x;
+  if (y < size.y) asm volatile("prefetch.global.L2 [%0];" ::"l"(line));
 }
 
 extern "C" __global__ void shift(float *output, size_t stride, int2 size, int2 offset,
@@ -35,9 +38,7 @@ extern "C" __global__ void shift(float *output, size_t stride, int2 size, int2 o
   float4 square = tex2Dgather<float4>(input, (from_x + 1) * texel_u, (from_y + 1) * texel_v);
   float2 top = {square.w, square.z}, bottom = {square.x, square.y};
 #else
-  if (source.start && threadIdx.x % THREADS_PER_CACHE_LINE < 2) {
-    prefetch(source, size, from_x, from_y + ROWS_AHEAD + threadIdx.x % 2);
-  }
+  prefetch(source, size, from_x, from_y);
   auto at = [=](float dx, float dy) {
     return tex2D<float>(input, (from_x + dx) * texel_u, (from_y + dy) * texel_v);
   };
