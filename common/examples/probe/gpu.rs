@@ -40,10 +40,7 @@ impl Prober {
     pub(crate) fn answer(&self, job: &Job) -> common::Result<Vec<[u32; 4]>> {
         let stream = &self.stream;
         let storage = UntypedStorage::from_host(stream, job.layout, &job.texels)?;
-        let texture = match job.gather_channel {
-            Some(_) => UntypedTexture::for_gather(&storage, job.sampler)?,
-            None => UntypedTexture::new(&storage, job.sampler)?,
-        };
+        let texture = UntypedTexture::new(&storage, job.sampler)?;
         let count = job.lookups.len();
         if count == 0 {
             return Ok(Vec::new());

@@ -14,7 +14,7 @@ const MIPMAPPED: Placement = Placement::Mipmapped { levels: 1 };
 pub(crate) const SHAPES: [(&str, (ShapeKind, Placement)); 17] = [
     ("linear", (ShapeKind::D1, Placement::Linear)),
     ("pitch2d", (ShapeKind::D2, Placement::Pitched)),
-    ("gather2d", (ShapeKind::D2, Placement::Array)),
+    ("gather2d", (ShapeKind::D2, Placement::GatherArray)),
     ("1d", (ShapeKind::D1, Placement::Array)),
     ("2d", (ShapeKind::D2, Placement::Array)),
     ("3d", (ShapeKind::D3, Placement::Array)),

@@ -18,6 +18,8 @@ pub enum Placement {
     Pitched,
     /// A CUDA array: opaque, and ordered so that neighbours on any axis are close.
     Array,
+    /// A 2D array that is made for `tex2Dgather`.
+    GatherArray,
     /// A chain of arrays, each half the size of the one before.
     Mipmapped {
         /// How many arrays there are, the full-size one included.
@@ -152,14 +154,6 @@ impl Layout {
         }
     }
 
-    /// Gather is for single 2D arrays alone.
-    pub(crate) fn check_gather(&self) -> Result<()> {
-        if (self.shape, self.placement) == (ShapeKind::D2, Placement::Array) {
-            return Ok(());
-        }
-        Err(self.unsupported("gather", "copy the texels into a 2D array"))
-    }
-
     pub(crate) fn unsupported(&self, feature: &'static str, fix: &'static str) -> Error {
         Error::Unsupported { feature, storage: self.kind(), fix }
     }
@@ -171,6 +165,7 @@ impl Layout {
             Placement::Linear => "linear memory".to_owned(),
             Placement::Pitched => format!("pitched {shape} memory"),
             Placement::Array => format!("a {shape} array"),
+            Placement::GatherArray => format!("a {shape} array for gather"),
             Placement::Mipmapped { .. } => format!("a mipmapped {shape} array"),
         }
     }
@@ -199,9 +194,15 @@ impl Layout {
     fn check_placement(&self) -> Result<()> {
         match (self.placement, self.shape) {
             (Placement::Array, _)
+            | (Placement::GatherArray, ShapeKind::D2)
             | (Placement::Linear, ShapeKind::D1)
             | (Placement::Pitched, ShapeKind::D2 | ShapeKind::D3) => Ok(()),
             (Placement::Linear | Placement::Pitched, shape) => Err(Error::NeedsArray { shape }),
+            (Placement::GatherArray, shape) => Err(Error::Unsupported {
+                feature: "gather",
+                storage: format!("a {shape} array"),
+                fix: "use a 2D array",
+            }),
             (Placement::Mipmapped { levels }, shape) => {
                 let filtered = &self.extent[..shape.filtered_axes()];
                 let longest = filtered.iter().copied().fold(1, usize::max);

@@ -1,6 +1,6 @@
 //! How a texture turns coordinates into values.
 
-use super::Scalar;
+use super::{Format, Scalar};
 use super::shape::ShapeKind;
 
 /// What a lookup outside the texture reads.
@@ -146,8 +146,8 @@ impl Sampler {
         Self { read, ..self }
     }
 
-    /// Decodes colour from sRGB to linear light before filtering. Alpha is left alone.
-    /// Needs `u8` channels and [`Read::NormalizedFloat`].
+    /// Decodes colour from sRGB to linear light before filtering. The last of two or four channels
+    /// is alpha, and is left alone. Needs `u8` channels and [`Read::NormalizedFloat`].
     pub const fn srgb(self) -> Self {
         Self { srgb: true, ..self }
     }
@@ -201,6 +201,11 @@ impl Sampler {
 
     pub(crate) fn returns_integers(&self, scalar: Scalar) -> bool {
         !scalar.is_float() && self.read == Read::Element
+    }
+
+    /// The last of two or four channels counts as alpha.
+    pub(crate) fn decodes_srgb(&self, format: Format, channel: usize) -> bool {
+        self.srgb && (channel == 0 || channel + 1 < format.channels)
     }
 
     pub(crate) fn blends(&self) -> bool {

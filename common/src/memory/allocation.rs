@@ -53,7 +53,7 @@ impl Allocation {
         let place = match layout.placement {
             Placement::Linear => allocate_linear(layout)?,
             Placement::Pitched => allocate_pitched(layout, &limits)?,
-            Placement::Array | Placement::Mipmapped { .. } => allocate_array(layout, &limits)?,
+            _ => allocate_array(layout, &limits)?,
         };
         Ok((Self { stream: stream.clone(), owner: Owner::Us(place) }, place))
     }
@@ -132,12 +132,12 @@ fn allocate_pitched(layout: &Layout, limits: &Limits) -> Result<Place> {
 fn allocate_array(layout: &Layout, limits: &Limits) -> Result<Place> {
     limits.check_array(layout)?;
     let [width, height, depth] = descriptor_extent(layout);
-    // CUDA wants to know these uses in advance. They cost nothing, so allow all that the size does.
     let mut flags = shape_flags(layout.shape);
+    // CUDA wants to know of surfaces in advance. That changes no lookup, so allow them if we can.
     if limits.check_surface(layout).is_ok() {
         flags |= sys::CUDA_ARRAY3D_SURFACE_LDST;
     }
-    if limits.check_gather(layout).is_ok() {
+    if layout.placement == Placement::GatherArray {
         flags |= sys::CUDA_ARRAY3D_TEXTURE_GATHER;
     }
     let descriptor = sys::CUDA_ARRAY3D_DESCRIPTOR {

@@ -8,7 +8,7 @@ use cudarc::driver::{CudaStream, sys};
 use super::storage::Kind;
 use super::{Place, Storage, UntypedStorage, Wrapper};
 use crate::description::shape::{Cube, D1, D2, D3, Layered1D, Layered2D, LayeredCube, Shape};
-use crate::description::{Placement, Result, Texel};
+use crate::description::{Layout, Placement, Result, Texel};
 
 /// Device memory in the GPU's own order, where neighbours on any axis are close: `cudaArray`.
 ///
@@ -53,6 +53,14 @@ impl<T: Texel, S: Shape> Array<T, S> {
             Place::Array(array) => array,
             _ => unreachable!("an Array wraps an array"),
         }
+    }
+}
+
+impl<T: Texel> Array2D<T> {
+    /// An array of zeros that `tex2Dgather` may read as well. Its size limit is lower.
+    pub fn for_gather(stream: &Arc<CudaStream>, size: [usize; 2]) -> Result<Self> {
+        let layout = Layout::of::<T, D2>(size, Placement::GatherArray)?;
+        UntypedStorage::filled(stream, layout, &T::zeroed()).map(Self::wrap)
     }
 }
 

@@ -5,7 +5,7 @@ use cudarc::driver::sys::{self, CUdevice_attribute, CUdevice_attribute::*};
 
 use super::array_format;
 use crate::description::shape::ShapeKind;
-use crate::description::{Error, Format, Layout, Result};
+use crate::description::{Error, Format, Layout, Placement, Result};
 use crate::gpu::Check;
 
 pub(crate) struct Limits<'a> {
@@ -37,6 +37,10 @@ impl<'a> Limits<'a> {
         let attributes: &[_] = match (layout.shape, layout.is_mipmapped()) {
             (ShapeKind::D1, false) => &[CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_WIDTH],
             (ShapeKind::D1, true) => &[CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_MIPMAPPED_WIDTH],
+            (ShapeKind::D2, _) if layout.placement == Placement::GatherArray => &[
+                CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_GATHER_WIDTH,
+                CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_GATHER_HEIGHT,
+            ],
             (ShapeKind::D2, false) => &[
                 CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_WIDTH,
                 CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_HEIGHT,
@@ -113,15 +117,6 @@ impl<'a> Limits<'a> {
         self.check_axes(layout, attributes, &format!("a {} surface", layout.shape))
     }
 
-    pub(crate) fn check_gather(&self, layout: &Layout) -> Result<()> {
-        layout.check_gather()?;
-        let attributes = [
-            CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_GATHER_WIDTH,
-            CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_GATHER_HEIGHT,
-        ];
-        self.check_axes(layout, &attributes, "gather")
-    }
-
     /// Pitched memory as such is limited only by the longest row that a copy can step over.
     pub(crate) fn check_pitched(&self, layout: &Layout) -> Result<()> {
         let widest = (self.attribute)(CU_DEVICE_ATTRIBUTE_MAX_PITCH)? / layout.format.bytes();
@@ -176,7 +171,7 @@ impl<'a> Limits<'a> {
 mod tests {
     use super::*;
     use crate::description::shape::{D1, D2, D3, Layered1D, Shape};
-    use crate::description::{Placement, Texel};
+    use crate::description::Texel;
 
     fn device() -> Limits<'static> {
         let attribute = |attribute| {
@@ -225,7 +220,8 @@ mod tests {
         let mipmapped = layout::<D2>([51, 1], Placement::Mipmapped { levels: 1 });
         assert_says(device().check_array(&mipmapped), "50 for a mipmapped 2D array");
         assert_says(device().check_array(&array::<Layered1D>([1, 9])), "number of layers is 9");
-        assert_says(device().check_gather(&array::<D2>([51, 1])), "50 for gather");
+        let gather = layout::<D2>([51, 1], Placement::GatherArray);
+        assert_says(device().check_array(&gather), "50 for a 2D array for gather");
         assert_says(device().check_surface(&array::<D1>([51])), "50 for a 1D surface");
     }
 

@@ -3,7 +3,6 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use bytemuck::bytes_of;
 use cudarc::driver::{CudaStream, sys};
 
 use super::storage::Kind;
@@ -28,8 +27,7 @@ impl<T: Texel, S: Shape> Mipmapped<T, S> {
     /// Allocates `levels` levels of zeros, of which the first has `size`.
     pub fn zeros(stream: &Arc<CudaStream>, size: S::Size, levels: usize) -> Result<Self> {
         let layout = Layout::of::<T, S>(size, Placement::Mipmapped { levels })?;
-        UntypedStorage::initialised(stream, layout, |_, level| level.fill(bytes_of(&T::zeroed())))
-            .map(Self::wrap)
+        UntypedStorage::filled(stream, layout, &T::zeroed()).map(Self::wrap)
     }
 
     /// Borrows a chain of `levels` levels that someone else owns, such as an image from Vulkan.

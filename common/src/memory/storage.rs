@@ -41,8 +41,7 @@ pub trait Storage<T: Texel, S: Shape>: Kind + Sized {
     /// Allocates storage with every texel set to `texel`.
     fn filled(stream: &Arc<CudaStream>, size: S::Size, texel: T) -> Result<Self> {
         let layout = Layout::of::<T, S>(size, Self::PLACEMENT)?;
-        UntypedStorage::initialised(stream, layout, |_, all| all.fill(bytes_of(&texel)))
-            .map(Self::wrap)
+        UntypedStorage::filled(stream, layout, &texel).map(Self::wrap)
     }
 
     /// Allocates storage of zeros.

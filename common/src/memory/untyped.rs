@@ -74,6 +74,10 @@ impl UntypedStorage {
         Ok(storage)
     }
 
+    pub(super) fn filled(stream: &Arc<CudaStream>, layout: Layout, texel: &impl Texel) -> Result<Self> {
+        Self::initialised(stream, layout, |_, level| level.fill(bytemuck::bytes_of(texel)))
+    }
+
     pub(super) fn from_slice<T: Texel>(slice: Arc<CudaSlice<T>>) -> Result<Self> {
         let layout = Layout::of::<T, D1>([slice.len()], Placement::Linear)?;
         let stream = slice.stream().clone();
@@ -115,10 +119,10 @@ impl UntypedStorage {
         }
     }
 
-    /// Whether an array was made with this `CUDA_ARRAY3D_*` flag. A borrowed one may not be.
-    pub(crate) fn has_array_flag(&self, flag: u32) -> Result<bool> {
+    /// Whether an array was made to carry surfaces. A borrowed one may not be.
+    pub(crate) fn allows_surfaces(&self) -> Result<bool> {
         // SAFETY: `self` keeps the array alive.
-        Ok(unsafe { describe(self.stream(), self.place) }?.flags & flag != 0)
+        Ok(unsafe { describe(self.stream(), self.place) }?.flags & sys::CUDA_ARRAY3D_SURFACE_LDST != 0)
     }
 }
 

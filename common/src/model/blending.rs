@@ -50,18 +50,10 @@ pub(super) fn floats(quads: &[Values], scalar: Scalar) -> Word {
         let lined_up = |value: f64| (value * power_of_two(precision + 3 - exponent)) as i64;
         (taps().map(|(value, weight)| lined_up(value) * i64::from(weight)).sum::<i64>(), exponent)
     };
-    let sums: ArrayVec<(i64, i32), 4> = quads.iter().map(sum_quad).collect();
-
-    // Quads are added on a grid whose biased exponent is a multiple of 4.
-    let largest = sums.iter().map(|&(_, exponent)| exponent).fold(least_exponent, i32::max);
-    let grid = ((largest - 1) & !3) + 1;
-    let on_grid = |&(sum, exponent): &(i64, i32)| match exponent - grid {
-        up @ 0.. => sum << up,
-        down => sum >> (-down).min(63),
-    };
-    let total: i64 = sums.iter().map(on_grid).sum();
+    let (total, grid) = add_quads(quads.iter().map(sum_quad));
     if total == 0 {
-        return if all().all(f32::is_sign_negative) { (-0.0_f32).to_bits() } else { 0 };
+        let is_minus_zero = |value: f32| value.is_sign_negative() && flush(value) == 0.0;
+        return if all().all(is_minus_zero) { (-0.0_f32).to_bits() } else { 0 };
     }
 
     let exact = total as f64 * power_of_two(grid - precision - 11);
@@ -86,14 +78,32 @@ pub(super) fn srgb(quads: &[Values]) -> Word {
             ((linear(code) * power_of_two(7 - shared)).round() as u32, shared)
         })
     });
-    let taps = || {
-        let weighted = quads.iter().flatten().filter(|&&(_, weight)| weight != 0);
-        weighted.map(|&(code, weight)| (TABLE[code as usize], weight))
+    // As with floats, each quad is lined up with its own largest value.
+    let sum_quad = |quad: &Values| {
+        let weighted = quad.iter().filter(|&&(_, weight)| weight != 0);
+        let taps = weighted.map(|&(code, weight)| (TABLE[code as usize], weight));
+        let largest = taps.clone().map(|((_, exponent), _)| exponent).fold(-7, i32::max);
+        let sum: u32 = taps.map(|((m, exponent), weight)| (m >> (largest - exponent)) * weight).sum();
+        (i64::from(sum), largest)
     };
-    let largest = taps().map(|((_, exponent), _)| exponent).fold(-7, i32::max);
-    let sum: u32 = taps().map(|((m, exponent), weight)| (m >> (largest - exponent)) * weight).sum();
-    let exact = f64::from(sum) * power_of_two(largest - 15);
-    if sum == 0 { 0 } else { (round(exact, 11, exponent(exact)) as f32).to_bits() }
+    let (total, grid) = add_quads(quads.iter().map(sum_quad));
+    let exact = total as f64 * power_of_two(grid - 15);
+    if exact == 0.0 { 0 } else { (round(exact, 11, exponent(exact)) as f32).to_bits() }
+}
+
+/// Adds up sums that each have an exponent, one after the other, and gives the total's exponent.
+///
+/// That is the largest so far, rounded down until it is a multiple of 4 with its bias. Whatever is
+/// shifted out below it is lost.
+fn add_quads(sums: impl Iterator<Item = (i64, i32)>) -> (i64, i32) {
+    sums.fold((0, -127), |total, next| {
+        let grid = total.1.max(((next.1 - 1) & !3) + 1);
+        let on_grid = |(sum, exponent): (i64, i32)| match exponent - grid {
+            up @ 0.. => sum << up,
+            down => sum >> (-down).min(63),
+        };
+        (on_grid(total) + on_grid(next), grid)
+    })
 }
 
 /// The filter takes an `f32` denormal as zero. A denormal half is a normal `f32` by now.

@@ -1,7 +1,7 @@
 //! Step 1: floats become fixed-point numbers. No float is used to find a texel after this.
 
 use crate::description::shape::ShapeKind;
-use crate::description::{Extent, Filter, Sampler};
+use crate::description::{Extent, Filter, Layout, Placement, Sampler};
 
 /// A position along an axis has this many bits after the point, so it counts 512ths of a texel.
 pub(super) const POSITION_BITS: u32 = 9;
@@ -19,10 +19,16 @@ pub(super) fn to_fixed(x: f32, bits: u32) -> i64 {
     truncated - i64::from(truncated as f64 > scaled)
 }
 
-/// How many bits after the point a normalized coordinate keeps, on each axis.
-pub(super) fn fraction_bits(shape: ShapeKind, extent: Extent) -> [u32; 3] {
-    let _ = shape;
-    extent.map(|length| if length <= 8192 { 21 } else { 22 })
+/// How many bits after the point a normalized coordinate keeps, on each axis of one mip level.
+///
+/// Longer textures keep more. Width and height always keep the same, and no fewer than depth.
+pub(super) fn fraction_bits(layout: &Layout, [width, height, depth]: Extent) -> [u32; 3] {
+    let is_plain = matches!(layout.shape, ShapeKind::D1 | ShapeKind::D2)
+        && matches!(layout.placement, Placement::Pitched | Placement::Array);
+    let bits = |length, steps: [usize; 2]| 21 + steps.iter().filter(|&&s| length > s).count() as u32;
+    let z = if layout.shape == ShapeKind::D3 { bits(depth, [2240, 16_384]) } else { 21 };
+    let xy = bits(width.max(height), [8192, if is_plain { 65_536 } else { 16_384 }]).max(z);
+    [xy, xy, z]
 }
 
 /// The position of a normalized coordinate along an axis of `length` texels.
@@ -39,8 +45,10 @@ pub(super) fn scale(coordinate: f32, length: usize, bits: u32) -> i64 {
 
 /// The finer of the two mip levels that a lookup reads, and the coarser one's weight in 256ths.
 pub(super) fn mip_level(lod: f32, sampler: &Sampler, levels: usize) -> (usize, u32) {
-    let [finest, coarsest] = sampler.lod_range(levels).map(|limit| to_fixed(limit, 8));
-    let lod = to_fixed(lod, 8) + to_fixed(sampler.lod_bias, 8);
+    // Unlike coordinates, these are cut toward zero.
+    let in_256ths = |lod: f32| to_fixed(lod.abs(), 8) * if lod < 0.0 { -1 } else { 1 };
+    let [finest, coarsest] = sampler.lod_range(levels).map(in_256ths);
+    let lod = in_256ths(lod) + in_256ths(sampler.lod_bias.clamp(-15.0, 15.0));
     let lod = lod.clamp(finest, coarsest).min(256 * (levels as i64 - 1));
     match sampler.mip_filter {
         Filter::Point => ((lod as usize + 128) / 256, 0),

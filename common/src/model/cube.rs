@@ -4,6 +4,7 @@ use std::ops::Neg;
 
 use super::addressing::between_centres;
 use super::coordinates::to_fixed;
+use super::reciprocal::reciprocal;
 use super::weights::{Tap, share};
 
 /// The face that a direction points at, and the normalized coordinates on it.
@@ -11,20 +12,13 @@ pub(super) fn face_and_coordinates(direction: [f32; 3]) -> (usize, [f32; 2]) {
     // The kernel itself divides by the longest component, before the texture unit sees anything.
     let longest = direction.iter().fold(0.0, |longest, c| c.abs().max(longest));
     let scale = reciprocal(longest);
-    let on_cube = direction.map(|c| if (c * scale).abs() < 2.0 { c * scale } else { 0.0 });
-    let (face, s, t) = project(on_cube, on_cube.map(f32::abs));
+    let on_cube = direction.map(|c| c * scale);
+    // NaN loses to any number.
+    let (face, s, t) = project(on_cube, on_cube.map(|c| if c.is_nan() { -1.0 } else { c.abs() }));
+    let [s, t] = [s, t].map(|c| if c.is_infinite() { c.signum() } else { c });
     // (c + 1) / 2, done in fixed point. The result has 23 bits at most, so an f32 holds it.
     let to_unit = |c| (to_fixed(c, 21) + (1 << 21)) as f32 / (1 << 22) as f32;
     (face, [to_unit(s), to_unit(t)])
-}
-
-/// Stands in for the GPU's `MUFU.RCP`, which is sometimes one unit in the last place away.
-fn reciprocal(x: f32) -> f32 {
-    match 1.0 / x {
-        _ if x < f32::MIN_POSITIVE => f32::INFINITY,
-        inverse if inverse < f32::MIN_POSITIVE => 0.0,
-        inverse => inverse,
-    }
 }
 
 /// The face that a point lies on, and its two other components as that face orients them.
@@ -45,21 +39,22 @@ where
     }
 }
 
-/// The taps of a linear lookup that may reach onto neighbouring faces, and their two fractions.
-/// Texels count from the start of the cube.
+/// The taps of a linear lookup that may reach onto neighbouring faces, and whether it reads a
+/// second column and a second row. Texels count from the start of the cube.
 pub(super) fn seamless_taps(
     face: usize,
     positions: [i64; 2],
     width: usize,
     total: u32,
-) -> ([Tap; 4], [u32; 2]) {
+) -> ([Tap; 4], [bool; 2]) {
     let [(column, x), (row, y)] = positions.map(between_centres);
     let mut places = [(column, row), (column + 1, row), (column, row + 1), (column + 1, row + 1)];
     let mut weights = share(total, [x, y]);
 
     // Only three texels meet at a corner of the cube. They share the weight of the missing fourth.
     let is_outside = |index| !(0..width as i64).contains(&index);
-    if let Some(missing) = places.iter().position(|&(i, j)| is_outside(i) && is_outside(j)) {
+    let missing = places.iter().position(|&(i, j)| is_outside(i) && is_outside(j));
+    if let Some(missing) = missing {
         let (beside, above, diagonal) = (missing ^ 1, missing ^ 2, missing ^ 3);
         let third = (weights[missing] + 1) / 3;
         weights[beside] += third;
@@ -68,7 +63,8 @@ pub(super) fn seamless_taps(
         (places[missing], weights[missing]) = (places[diagonal], 0);
     }
     let tap = |k: usize| Tap { texel: Some(fold(face, places[k], width)), weight: weights[k] };
-    ([0, 1, 2, 3].map(tap), [x, y])
+    // At a corner all three faces are read, even those that get no weight.
+    ([0, 1, 2, 3].map(tap), [x, y].map(|fraction| fraction != 0 || missing.is_some()))
 }
 
 /// The texel at a column and row of a face, one of which may be a step over its edge.

@@ -9,7 +9,7 @@ use super::cube;
 use super::texels::{self, Word};
 use super::weights::{Footprint, Quad, Tap, corners, part, share};
 use crate::description::shape::ShapeKind;
-use crate::description::{Address, Error, Extent, Filter, Layout, Placement, Result, Sampler};
+use crate::description::{Address, Error, Extent, Filter, Layout, Placement, Read, Result, Sampler};
 
 /// The longest axis that the measured cards allow. The rules are unknown past it.
 const LONGEST_AXIS: usize = 131_072;
@@ -58,13 +58,13 @@ impl<'a> UntypedTexture<'a> {
         Self::check_size(&layout)?;
         let level = |(index, &bytes)| {
             let extent = layout.level(index)?.extent;
-            Ok(Level { extent, fraction_bits: fraction_bits(layout.shape, extent), bytes })
+            Ok(Level { extent, fraction_bits: fraction_bits(&layout, extent), bytes })
         };
         Ok(Self {
             layout,
             sampler,
             address: sampler.address_modes(layout.shape),
-            border: texels::border(&sampler, layout.format.scalar),
+            border: texels::border(&sampler, layout.format),
             levels: bytes.iter().enumerate().map(level).collect::<Result<_>>()?,
         })
     }
@@ -106,10 +106,12 @@ impl<'a> UntypedTexture<'a> {
         self.each_channel(|channel| self.blend(&footprint, channel))
     }
 
-    /// `tex2Dgather`, for a 2D array: one channel of the four texels that a linear lookup would
+    /// `tex2Dgather`, for a gather array: one channel of the four texels that a linear lookup would
     /// blend, in the order (x0, y1), (x1, y1), (x1, y0), (x0, y0).
     pub fn gather(&self, point: [f32; 2], channel: usize) -> Result<[u32; 4]> {
-        self.layout.check_gather()?;
+        if self.layout.placement != Placement::GatherArray {
+            return Err(self.layout.unsupported("gather", "make the texture with for_gather"));
+        }
         if channel > 3 {
             let setting = "gather channel";
             return Err(Error::OutOfRange {
@@ -127,8 +129,9 @@ impl<'a> UntypedTexture<'a> {
         let texels = corners(x, y).map(|(x, y)| level.index(x, y, Some(0)));
         Ok([2, 3, 1, 0].map(|corner| {
             let value = self.read(0, texels[corner], channel);
-            // Normalized integers pass through the filter, with all the weight on one tap.
-            if self.returns_stored_values() { value } else { self.filter_one(value, channel) }
+            // All but raw integers pass through the filter, with all the weight on one tap.
+            let is_raw = self.sampler.returns_integers(self.layout.format.scalar);
+            if is_raw { value } else { self.filter_one(value, channel) }
         }))
     }
 }
@@ -184,30 +187,30 @@ impl UntypedTexture<'_> {
     ) {
         if self.sampler.filter == Filter::Point {
             let tap = Tap { texel: self.nearest(index, point, slice), weight: total };
-            return to.push(Quad::new(index, [tap; 4], [0, 0]));
+            return to.push(Quad::new(index, [tap; 4], [false; 2]));
         }
         let level = &self.levels[index];
         let position = |i: usize| self.position(level, i, point[i]);
         if self.sampler.seamless {
             let (width, face) = (level.extent[0], slice % 6);
-            let (taps, fractions) = cube::seamless_taps(face, [0, 1].map(position), width, total);
+            let (taps, is_read) = cube::seamless_taps(face, [0, 1].map(position), width, total);
             let cube_start = (slice - face) * width * width;
             let taps = taps.map(|tap| Tap { texel: tap.texel.map(|i| cube_start + i), ..tap });
-            return to.push(Quad::new(index, taps, fractions));
+            return to.push(Quad::new(index, taps, is_read));
         }
         let pair = |i: usize| self.axis(level, i).to_blend(position(i));
         let (x, y) = (pair(0), pair(1));
         let z = if self.layout.shape == ShapeKind::D3 { pair(2) } else { Pair::only(Some(slice)) };
-        let far = part(total, z.fraction);
-        let slices = [(z.texels[0], total - far), (z.texels[1], far)];
-        for (slice, total) in slices.into_iter().take(if z.fraction == 0 { 1 } else { 2 }) {
+        let near = part(total, 256 - z.fraction);
+        let slices = [(z.texels[0], near), (z.texels[1], total - near)];
+        for (slice, total) in slices.into_iter().filter(|&(_, total)| total != 0) {
             let fractions = [x.fraction, y.fraction];
             let (places, weights) = (corners(x, y), share(total, fractions));
             let tap = |k: usize| Tap {
                 texel: level.index(places[k].0, places[k].1, slice),
                 weight: weights[k],
             };
-            to.push(Quad::new(index, [0, 1, 2, 3].map(tap), fractions));
+            to.push(Quad::new(index, [0, 1, 2, 3].map(tap), fractions.map(|f| f != 0)));
         }
     }
 }
@@ -229,11 +232,11 @@ impl UntypedTexture<'_> {
 
     #[inline]
     fn returns_stored_values(&self) -> bool {
-        self.sampler.read == crate::description::Read::Element
+        self.sampler.read == Read::Element
     }
 
     fn is_srgb(&self, channel: usize) -> bool {
-        self.sampler.srgb && channel < 3
+        self.sampler.decodes_srgb(self.layout.format, channel)
     }
 
     #[inline]

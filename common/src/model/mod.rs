@@ -25,6 +25,7 @@ mod blending;
 mod coordinates;
 mod cube;
 mod lookup;
+mod reciprocal;
 mod texels;
 mod typed;
 mod weights;

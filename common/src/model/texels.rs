@@ -2,7 +2,7 @@
 
 use half::f16;
 
-use crate::description::{Sampler, Scalar};
+use crate::description::{Format, Sampler, Scalar};
 
 /// One channel, widened to 32 bits: an integer with its sign, or the bits of an `f32`.
 pub(super) type Word = u32;
@@ -36,16 +36,27 @@ pub(super) fn unit(scalar: Scalar) -> i32 {
 }
 
 /// The border colour, converted to the texture's own type.
-pub(super) fn border(sampler: &Sampler, scalar: Scalar) -> [Word; 4] {
-    sampler.border_bits().map(|bits| {
+pub(super) fn border(sampler: &Sampler, format: Format) -> [Word; 4] {
+    let scalar = format.scalar;
+    std::array::from_fn(|channel| {
+        let bits = sampler.border_bits()[channel];
         let color = f32::from_bits(bits);
         match scalar {
             _ if sampler.returns_integers(scalar) => bits,
+            _ if sampler.decodes_srgb(format, channel) => srgb_code(color),
             Scalar::F32 => bits,
             Scalar::F16 => widen(half_toward_zero(color)),
             _ => normalized_integer(color, scalar) as Word,
         }
     })
+}
+
+fn srgb_code(color: f32) -> Word {
+    let encoded = match f64::from(color.clamp(0.0, 1.0)) {
+        x if x <= 0.003_130_8 => 12.92 * x,
+        x => 1.055 * x.powf(1.0 / 2.4) - 0.055,
+    };
+    (255.0 * encoded).round() as Word
 }
 
 fn half_toward_zero(x: f32) -> f16 {

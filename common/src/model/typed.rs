@@ -34,7 +34,8 @@ impl<'a, T: Texel, S: Shape> Texture<'a, T, S> {
     /// `tex2D<R>`, or its relative for this [`shape`](crate::shape).
     #[inline]
     pub fn sample<R: Texel>(&self, coordinates: S::Coordinates) -> R {
-        self.sample_lod(coordinates, 0.0)
+        // The level that the compiler fills in. No bias lifts it above the finest one allowed.
+        self.sample_lod(coordinates, -32.0)
     }
 
     /// `tex2DLod<R>`, or its relative for this shape.
@@ -45,9 +46,15 @@ impl<'a, T: Texel, S: Shape> Texture<'a, T, S> {
     }
 }
 
-impl<T: Texel> Texture<'_, T, D2> {
+impl<'a, T: Texel> Texture<'a, T, D2> {
+    /// A texture like one over [`Array2D::for_gather`](crate::Array::for_gather).
+    pub fn for_gather(image: &'a Image<T>, sampler: Sampler) -> Result<Self> {
+        let layout = Layout::of::<T, D2>(image.size(), Placement::GatherArray)?;
+        Ok(Self(UntypedTexture::new(layout, image.bytes(), sampler)?, PhantomData))
+    }
+
     /// `tex2Dgather<R>`: one channel of the four texels around the point, in the order (x0, y1),
-    /// (x1, y1), (x1, y0), (x0, y0). Fails on a mip chain, or a channel past 3.
+    /// (x1, y1), (x1, y0), (x0, y0). Needs [`for_gather`](Self::for_gather), and a channel below 4.
     pub fn gather<R: Texel>(&self, point: [f32; 2], channel: usize) -> Result<R> {
         self.0.gather(point, channel).map(narrow)
     }

@@ -24,10 +24,11 @@ pub(super) type Footprint = ArrayVec<Quad, 4>;
 impl Quad {
     /// Four taps in the order (x0, y0), (x1, y0), (x0, y1), (x1, y1).
     ///
-    /// The far side of an axis whose fraction is 0 is not read. A tap whose weight merely rounds to
-    /// 0 is, and its infinity or NaN reaches the result.
-    pub(super) fn new(level: usize, taps: [Tap; 4], [x, y]: [u32; 2]) -> Self {
-        let is_read = [true, x != 0, y != 0, x != 0 && y != 0];
+    /// The second column and row are read if `x` and `y` say so, which is normally when their
+    /// fraction is not 0. A tap whose weight merely rounds to 0 is still read, and its infinity or
+    /// NaN reaches the result.
+    pub(super) fn new(level: usize, taps: [Tap; 4], [x, y]: [bool; 2]) -> Self {
+        let is_read = [true, x, y, x && y];
         let taps = taps.into_iter().zip(is_read).filter_map(|(tap, read)| read.then_some(tap));
         Self { level, taps: taps.collect() }
     }

@@ -48,7 +48,7 @@ impl Object {
     pub(super) fn surface(storage: &UntypedStorage) -> Result<Self> {
         let (layout, context) = (storage.layout, storage.stream().context());
         Limits::of(context).check_surface(&layout)?;
-        if !storage.has_array_flag(sys::CUDA_ARRAY3D_SURFACE_LDST)? {
+        if !storage.allows_surfaces()? {
             let fix = "its owner must make or register it with the surface load/store flag";
             return Err(layout.unsupported("a surface", fix));
         }
@@ -80,16 +80,6 @@ impl UntypedTexture {
     /// A texture that reads `storage` as `sampler` says.
     pub fn new(storage: &UntypedStorage, sampler: Sampler) -> Result<Self> {
         Object::texture(storage, sampler).map(Self)
-    }
-
-    /// The same, checked to work with `tex2Dgather` too.
-    pub fn for_gather(storage: &UntypedStorage, sampler: Sampler) -> Result<Self> {
-        Limits::of(storage.stream().context()).check_gather(&storage.layout)?;
-        if !storage.has_array_flag(sys::CUDA_ARRAY3D_TEXTURE_GATHER)? {
-            let fix = "its owner must make or register it with the texture gather flag";
-            return Err(storage.layout.unsupported("gather", fix));
-        }
-        Self::new(storage, sampler)
     }
 
     /// The raw handle, valid while `self` is alive.

@@ -7,7 +7,7 @@ use cudarc::driver::{LaunchArgs, PushKernelArg, sys};
 use super::UntypedTexture;
 use crate::description::shape::{D1, D2, Shape};
 use crate::description::{Result, Sampler, Texel};
-use crate::memory::{Array, Array2D, Linear, Mipmapped, Pitched2D, Wrapper};
+use crate::memory::{Array, Linear, Mipmapped, Pitched2D, Wrapper};
 
 /// Storage that a [`Texture`] can read: all kinds but [`Pitched3D`](crate::Pitched3D).
 #[diagnostic::on_unimplemented(
@@ -37,13 +37,6 @@ impl<T: Texel, S: Shape> Texture<T, S> {
     /// The raw handle, valid while `self` is alive.
     pub fn cu_tex_object(&self) -> sys::CUtexObject {
         self.0.cu_tex_object()
-    }
-}
-
-impl<T: Texel> Texture<T, D2> {
-    /// A texture that is checked to work with `tex2Dgather` too, which has a lower size limit.
-    pub fn for_gather(array: &Array2D<T>, sampler: Sampler) -> Result<Self> {
-        Ok(Self(UntypedTexture::for_gather(array.untyped(), sampler)?, PhantomData))
     }
 }
 

@@ -40,11 +40,13 @@ pub(crate) fn shift(
             Texture::new(&rows, sampler)?
         }
         Memory::Array => {
-            let array = Array2D::from_host(stream, input)?;
-            match Texture::for_gather(&array, sampler) {
-                Err(Error::OverLimit { .. }) => Texture::new(&array, sampler)?,
-                texture => texture.inspect(|_| gather = true)?,
-            }
+            // Arrays for gather have a lower size limit.
+            let array = match Array2D::for_gather(stream, size) {
+                Err(Error::OverLimit { .. }) => Array2D::zeros(stream, size)?,
+                array => array.inspect(|_| gather = true)?,
+            };
+            array.upload(input)?;
+            Texture::new(&array, sampler)?
         }
     };
     // NaN equals nothing, so a texel that the kernel misses fails the check.
