@@ -16,7 +16,7 @@
 //! let stream = context.default_stream();
 //! let halve = Program::new("halve.cu", SOURCE).function(&context, "halve")?;
 //!
-//! let image = Image::from_fn([32, 32], |[x, y]| (x + y) as f32)?;
+//! let image = Image::<f32>::from_fn([32, 32], |[x, y]| (x + y) as f32)?;
 //! let input = Array2D::from_host(&stream, &image)?;
 //! let texture = Texture::new(&input, Sampler::pixels().filter(Filter::Linear))?;
 //! let output = Pitched2D::<f32>::zeros(&stream, [16, 16])?;

@@ -8,7 +8,7 @@ use fastrand::Rng;
 use crate::case::{Case, Number};
 use crate::job::{self, ADDRESSES, SCALARS, SHAPES, coordinates_of, integer_range};
 
-const SPECIAL: [f32; 12] = [
+const SPECIAL: [f32; 14] = [
     f32::NAN,
     f32::INFINITY,
     f32::NEG_INFINITY,
@@ -19,6 +19,8 @@ const SPECIAL: [f32; 12] = [
     -1e-40,
     0.0,
     -0.0,
+    0.5,
+    -0.5,
     1.0,
     -1.0,
 ];
@@ -65,7 +67,8 @@ fn size(rng: &mut Rng, name: &str, shape: ShapeKind, large: bool) -> Vec<usize> 
         let axis = rng.usize(..axes);
         // The limits of every GPU from sm_75 on.
         let limit = match (name, axis) {
-            ("1d" | "linear", _) | ("2d" | "pitch2d", 0) => 131_072,
+            ("1d" | "linear", _) | ("2d", 0) => 131_072,
+            ("pitch2d", 0) => 131_040,
             ("2d" | "pitch2d", _) => 65_000,
             _ if shape == ShapeKind::D3 => 16_384,
             _ => 32_768,
@@ -116,7 +119,7 @@ fn choose_settings(
         case.levels = Some(if rng.bool() { levels } else { rng.usize(1..=levels) });
         case.mip_filter = Some(filter(rng).to_owned());
         let top = levels as f32;
-        let reach = pick(rng, &[2.0, 2.0, 16.0]);
+        let reach = pick(rng, &[2.0, 2.0, 15.0]);
         case.lod_bias = (rng.u32(..3) == 0).then(|| Number(uniform(rng, -reach, reach).into()));
         case.lod_clamp = (rng.u32(..3) == 0).then(|| {
             let finest = uniform(rng, 0.0, top);
@@ -190,8 +193,10 @@ fn position(rng: &mut Rng, length: usize, normalized: bool) -> f32 {
 }
 
 fn direction(rng: &mut Rng, width: usize) -> [f32; 3] {
-    if rng.bool() {
-        return [(); 3].map(|()| around(rng, -1.0, 1.0));
+    match rng.u32(..32) {
+        0 => return [(); 3].map(|()| pick(rng, &SPECIAL)),
+        1..16 => return [(); 3].map(|()| around(rng, -1.0, 1.0)),
+        _ => {}
     }
     // A point on the cube itself, often on an edge or a corner.
     let mut point = [(); 3].map(|()| (2.0 * position(rng, width, true) - 1.0).clamp(-1.0, 1.0));

@@ -14,7 +14,7 @@ use super::{Error, Layout, Placement, Result, Texel};
 /// ```
 /// use common::Image;
 ///
-/// let image: Image<u8> = Image::from_fn([3, 2], |[x, y]| (10 * y + x) as u8)?;
+/// let image = Image::<u8>::from_fn([3, 2], |[x, y]| (10 * y + x) as u8)?;
 /// assert_eq!(image.texels(), [0, 1, 2, 10, 11, 12]);
 /// assert_eq!(image.get([2, 1]), Some(12));
 /// # Ok::<(), common::Error>(())

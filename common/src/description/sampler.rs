@@ -1,7 +1,7 @@
 //! How a texture turns coordinates into values.
 
-use super::{Format, Scalar};
 use super::shape::ShapeKind;
+use super::{Format, Scalar};
 
 /// What a lookup outside the texture reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -162,7 +162,7 @@ impl Sampler {
         Self { mip_filter, ..self }
     }
 
-    /// Added to the level of detail of each lookup.
+    /// Added to the level of detail of each lookup, from -15 to 15.
     pub const fn lod_bias(self, lod_bias: f32) -> Self {
         Self { lod_bias, ..self }
     }

@@ -105,8 +105,8 @@ impl Sampler {
             let feature = "a mip filter, LOD bias or LOD clamp";
             return Err(layout.unsupported(feature, "remove it, or use a mipmapped array"));
         }
-        // The hardware holds these in fixed point, with four bits before the point.
-        in_range("LOD bias", self.lod_bias.into(), [-16.0, 16.0])?;
+        // The driver would silently cut a larger bias down to this.
+        in_range("LOD bias", self.lod_bias.into(), [-15.0, 15.0])?;
         if let Some([finest, coarsest]) = self.lod_clamp {
             in_range("coarsest LOD", coarsest.into(), [0.0, f64::INFINITY])?;
             in_range("finest LOD", finest.into(), [0.0, coarsest.into()])?;

@@ -170,8 +170,8 @@ impl<'a> Limits<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::description::shape::{D1, D2, D3, Layered1D, Shape};
     use crate::description::Texel;
+    use crate::description::shape::{D1, D2, D3, Layered1D, Shape};
 
     fn device() -> Limits<'static> {
         let attribute = |attribute| {

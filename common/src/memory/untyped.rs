@@ -74,7 +74,11 @@ impl UntypedStorage {
         Ok(storage)
     }
 
-    pub(super) fn filled(stream: &Arc<CudaStream>, layout: Layout, texel: &impl Texel) -> Result<Self> {
+    pub(super) fn filled(
+        stream: &Arc<CudaStream>,
+        layout: Layout,
+        texel: &impl Texel,
+    ) -> Result<Self> {
         Self::initialised(stream, layout, |_, level| level.fill(bytemuck::bytes_of(texel)))
     }
 
@@ -122,7 +126,8 @@ impl UntypedStorage {
     /// Whether an array was made to carry surfaces. A borrowed one may not be.
     pub(crate) fn allows_surfaces(&self) -> Result<bool> {
         // SAFETY: `self` keeps the array alive.
-        Ok(unsafe { describe(self.stream(), self.place) }?.flags & sys::CUDA_ARRAY3D_SURFACE_LDST != 0)
+        Ok(unsafe { describe(self.stream(), self.place) }?.flags & sys::CUDA_ARRAY3D_SURFACE_LDST
+            != 0)
     }
 }
 

@@ -8,7 +8,13 @@ use super::texels::{Word, unit};
 use crate::description::Scalar;
 
 /// One channel of each tap of a quad, with its weight.
-pub(super) type Values = ArrayVec<(Word, u32), 4>;
+pub(super) struct Values {
+    pub(super) level: usize,
+    pub(super) taps: ArrayVec<(Word, u32), 4>,
+}
+
+/// A sum, and the exponent that scales it.
+type Scaled = (i64, i32);
 
 /// A normalized read that is not filtered is a plain division.
 pub(super) fn normalize(value: Word, scalar: Scalar) -> Word {
@@ -18,7 +24,7 @@ pub(super) fn normalize(value: Word, scalar: Scalar) -> Word {
 /// Normalized integers are blended into a 16-bit number, whatever their own width.
 pub(super) fn integers(quads: &[Values], scalar: Scalar) -> Word {
     let sum: i32 =
-        quads.iter().flatten().map(|&(value, weight)| value as i32 * weight as i32).sum();
+        quads.iter().flat_map(|quad| &quad.taps).map(|&(value, weight)| value as i32 * weight as i32).sum();
     let result = match scalar {
         // The shifts stand in for multiplying by 65535 / (255 * 256), and by 32767 / (127 * 256).
         Scalar::U8 => (sum + ((sum + 128) >> 8)) as f32 / 65_535.0,
@@ -33,7 +39,7 @@ pub(super) fn integers(quads: &[Values], scalar: Scalar) -> Word {
 pub(super) fn floats(quads: &[Values], scalar: Scalar) -> Word {
     let is_half = scalar == Scalar::F16;
     let (precision, least_exponent) = if is_half { (11, -14) } else { (24, -126) };
-    let all = || quads.iter().flatten().map(|&(value, _)| f32::from_bits(value));
+    let all = || quads.iter().flat_map(|quad| &quad.taps).map(|&(value, _)| f32::from_bits(value));
     if !all().all(f32::is_finite) {
         let special: f32 = all().filter(|value| !value.is_finite()).sum();
         let nan = if is_half { 0x7FFF_E000 } else { 0x7FFF_FFFF };
@@ -43,14 +49,14 @@ pub(super) fn floats(quads: &[Values], scalar: Scalar) -> Word {
     // Each quad's sum, in units of 2^(exponent - precision - 11): 3 guard bits, and 8 for weights.
     let sum_quad = |quad: &Values| {
         let taps = || {
-            let weighted = quad.iter().filter(|&&(_, weight)| weight != 0);
+            let weighted = quad.taps.iter().filter(|&&(_, weight)| weight != 0);
             weighted.map(|&(value, weight)| (f64::from(flush(f32::from_bits(value))), weight))
         };
         let exponent = taps().map(|(value, _)| exponent(value)).fold(least_exponent, i32::max);
         let lined_up = |value: f64| (value * power_of_two(precision + 3 - exponent)) as i64;
         (taps().map(|(value, weight)| lined_up(value) * i64::from(weight)).sum::<i64>(), exponent)
     };
-    let (total, grid) = add_quads(quads.iter().map(sum_quad));
+    let (total, grid) = add_quads(quads, sum_quad);
     if total == 0 {
         let is_minus_zero = |value: f32| value.is_sign_negative() && flush(value) == 0.0;
         return if all().all(is_minus_zero) { (-0.0_f32).to_bits() } else { 0 };
@@ -80,29 +86,32 @@ pub(super) fn srgb(quads: &[Values]) -> Word {
     });
     // As with floats, each quad is lined up with its own largest value.
     let sum_quad = |quad: &Values| {
-        let weighted = quad.iter().filter(|&&(_, weight)| weight != 0);
+        let weighted = quad.taps.iter().filter(|&&(_, weight)| weight != 0);
         let taps = weighted.map(|&(code, weight)| (TABLE[code as usize], weight));
         let largest = taps.clone().map(|((_, exponent), _)| exponent).fold(-7, i32::max);
-        let sum: u32 = taps.map(|((m, exponent), weight)| (m >> (largest - exponent)) * weight).sum();
+        let sum: u32 =
+            taps.map(|((m, exponent), weight)| (m >> (largest - exponent)) * weight).sum();
         (i64::from(sum), largest)
     };
-    let (total, grid) = add_quads(quads.iter().map(sum_quad));
+    let (total, grid) = add_quads(quads, sum_quad);
     let exact = total as f64 * power_of_two(grid - 15);
     if exact == 0.0 { 0 } else { (round(exact, 11, exponent(exact)) as f32).to_bits() }
 }
 
-/// Adds up sums that each have an exponent, one after the other, and gives the total's exponent.
+/// Adds the quads' sums to a total, one mip level at a time.
 ///
-/// That is the largest so far, rounded down until it is a multiple of 4 with its bias. Whatever is
-/// shifted out below it is lost.
-fn add_quads(sums: impl Iterator<Item = (i64, i32)>) -> (i64, i32) {
-    sums.fold((0, -127), |total, next| {
-        let grid = total.1.max(((next.1 - 1) & !3) + 1);
-        let on_grid = |(sum, exponent): (i64, i32)| match exponent - grid {
+/// Each time, all are lined up with the largest exponent, rounded down until it is a multiple of 4
+/// with its bias. Whatever is shifted out below that is lost.
+fn add_quads(quads: &[Values], sum_quad: impl Fn(&Values) -> Scaled) -> Scaled {
+    quads.chunk_by(|a, b| a.level == b.level).fold((0, -127), |total, slices| {
+        let sums: ArrayVec<Scaled, 3> = slices.iter().map(&sum_quad).chain([total]).collect();
+        let largest = sums.iter().map(|&(_, exponent)| exponent).fold(total.1, i32::max);
+        let grid = ((largest - 1) & !3) + 1;
+        let on_grid = |&(sum, exponent): &Scaled| match exponent - grid {
             up @ 0.. => sum << up,
             down => sum >> (-down).min(63),
         };
-        (on_grid(total) + on_grid(next), grid)
+        (sums.iter().map(on_grid).sum(), grid)
     })
 }
 

@@ -25,7 +25,8 @@ pub(super) fn to_fixed(x: f32, bits: u32) -> i64 {
 pub(super) fn fraction_bits(layout: &Layout, [width, height, depth]: Extent) -> [u32; 3] {
     let is_plain = matches!(layout.shape, ShapeKind::D1 | ShapeKind::D2)
         && matches!(layout.placement, Placement::Pitched | Placement::Array);
-    let bits = |length, steps: [usize; 2]| 21 + steps.iter().filter(|&&s| length > s).count() as u32;
+    let bits =
+        |length, steps: [usize; 2]| 21 + steps.iter().filter(|&&s| length > s).count() as u32;
     let z = if layout.shape == ShapeKind::D3 { bits(depth, [2240, 16_384]) } else { 21 };
     let xy = bits(width.max(height), [8192, if is_plain { 65_536 } else { 16_384 }]).max(z);
     [xy, xy, z]
@@ -48,7 +49,7 @@ pub(super) fn mip_level(lod: f32, sampler: &Sampler, levels: usize) -> (usize, u
     // Unlike coordinates, these are cut toward zero.
     let in_256ths = |lod: f32| to_fixed(lod.abs(), 8) * if lod < 0.0 { -1 } else { 1 };
     let [finest, coarsest] = sampler.lod_range(levels).map(in_256ths);
-    let lod = in_256ths(lod) + in_256ths(sampler.lod_bias.clamp(-15.0, 15.0));
+    let lod = in_256ths(lod) + in_256ths(sampler.lod_bias);
     let lod = lod.clamp(finest, coarsest).min(256 * (levels as i64 - 1));
     match sampler.mip_filter {
         Filter::Point => ((lod as usize + 128) / 256, 0),

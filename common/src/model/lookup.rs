@@ -9,7 +9,9 @@ use super::cube;
 use super::texels::{self, Word};
 use super::weights::{Footprint, Quad, Tap, corners, part, share};
 use crate::description::shape::ShapeKind;
-use crate::description::{Address, Error, Extent, Filter, Layout, Placement, Read, Result, Sampler};
+use crate::description::{
+    Address, Error, Extent, Filter, Layout, Placement, Read, Result, Sampler,
+};
 
 /// The longest axis that the measured cards allow. The rules are unknown past it.
 const LONGEST_AXIS: usize = 131_072;
@@ -253,13 +255,13 @@ impl UntypedTexture<'_> {
     fn blend(&self, footprint: &Footprint, channel: usize) -> Word {
         let values = |quad: &Quad| {
             let value = |tap: &Tap| (self.read(quad.level, tap.texel, channel), tap.weight);
-            quad.taps.iter().map(value).collect()
+            Values { level: quad.level, taps: quad.taps.iter().map(value).collect() }
         };
         self.filter(&footprint.iter().map(values).collect::<ArrayVec<Values, 4>>(), channel)
     }
 
     fn filter_one(&self, value: Word, channel: usize) -> Word {
-        self.filter(&[Values::from_iter([(value, 256)])], channel)
+        self.filter(&[Values { level: 0, taps: [(value, 256)].into_iter().collect() }], channel)
     }
 
     fn filter(&self, quads: &[Values], channel: usize) -> Word {

@@ -83,8 +83,10 @@ mod tests {
 
     #[test]
     fn powers_of_two_are_exact_and_denormals_are_zero() {
-        let inputs = [0.0, 1e-40, f32::MIN_POSITIVE, 0.25, 2_f32.powi(126), f32::MAX, f32::INFINITY];
-        let results = [f32::INFINITY, f32::INFINITY, 2_f32.powi(126), 4.0, f32::MIN_POSITIVE, 0.0, 0.0];
+        let inputs =
+            [0.0, 1e-40, f32::MIN_POSITIVE, 0.25, 2_f32.powi(126), f32::MAX, f32::INFINITY];
+        let results =
+            [f32::INFINITY, f32::INFINITY, 2_f32.powi(126), 4.0, f32::MIN_POSITIVE, 0.0, 0.0];
         assert_eq!(inputs.map(reciprocal), results);
     }
 }

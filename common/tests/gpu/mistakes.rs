@@ -1,0 +1,72 @@
+//! The mistakes that take a device to make. `tests/api/mistakes.rs` has the others.
+
+use std::fmt::Debug;
+
+use common::cudarc::driver::CudaContext;
+use common::{
+    Address, Array1D, Array2D, Error, LayeredArray1D, Pitched2D, Sampler, Storage, Surface,
+};
+
+use super::*;
+
+#[track_caller]
+fn assert_says(result: common::Result<impl Debug>, words: &str) {
+    let message = result.unwrap_err().to_string();
+    assert!(message.contains(words), "{message}");
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_limits_are_exactly_those_of_the_device() -> Result<()> {
+    let stream = new_stream()?;
+    let Err(Error::OverLimit { limit, .. }) = Array2D::<u8>::zeros(&stream, [1 << 30, 1]) else {
+        panic!("no GPU has rows that long");
+    };
+    assert_eq!(Array2D::<u8>::zeros(&stream, [limit, 1])?.size(), [limit, 1]);
+    assert_says(Array2D::<u8>::zeros(&stream, [limit + 1, 1]), "for a 2D array on this device");
+    assert_says(Array2D::<u8>::for_gather(&stream, [limit, 1]), "for a 2D array for gather");
+    assert_says(Surface::new(&Array1D::<u8>::zeros(&stream, [limit])?), "for a 1D surface");
+
+    let widest = Linear::<u8>::max_texture_width(stream.context())?;
+    let memory = Linear::<u8>::zeros(&stream, [widest + 1])?;
+    assert!(Texture::new(&memory.window(0..widest)?, Sampler::pixels()).is_ok());
+    assert_says(Texture::new(&memory, Sampler::pixels()), "for a texture over linear memory");
+    assert_says(
+        Linear::<u8>::zeros(&stream, [1 << 50]),
+        "cuMemAlloc failed: CUDA_ERROR_OUT_OF_MEMORY",
+    );
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_names_misaligned_textures_and_broken_sampler_rules() -> Result<()> {
+    let memory = Linear::<f32>::zeros(&new_stream()?, [1000])?;
+    assert_says(Texture::new(&memory.window(1..9)?, Sampler::pixels()), "is 4 past that");
+    let rows = Pitched2D::from_linear(&memory, [9, 2], 9)?;
+    assert_says(Texture::new(&rows, Sampler::pixels()), "not 36: use a stride of 16 texels");
+    assert_says(Texture::new(&rows, Sampler::pixels().address(Address::Wrap)), "needs normalized");
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_refuses_a_bad_copy_and_leaves_the_texels_alone() -> Result<()> {
+    let stream = new_stream()?;
+    let array = Array2D::filled(&stream, [4, 3], 7_u8)?;
+    assert_says(
+        array.upload(&Image::zeros([3, 4])?),
+        "expected an image of 4x3, but got one of 3x4",
+    );
+    assert_says(array.upload_region([0, 0], [2, 2], &[0; 3]), "needs 4 texels, but 3 were given");
+    assert_says(array.download_region([3, 0], [2, 1]), "reaches outside a 2D array of 4x3 u8");
+    assert_says(array.copy_from(&Linear::zeros(&stream, [11])?), "a source with the size of");
+    assert_says(array.copy_region_from([1, 1], [2, 2], &array, [0, 0]), "overlap");
+    let layers = LayeredArray1D::zeros(&stream, [4, 3])?;
+    assert_says(array.copy_region_from([0, 0], [2, 2], &layers, [0, 0]), "with the axes of");
+
+    let other = CudaContext::new_non_primary(stream.context().ordinal(), 0)?.default_stream();
+    assert_says(array.copy_from(&Array2D::zeros(&other, [4, 3])?), "another CUDA context");
+    assert_eq!(array.download()?.texels(), [7; 12]);
+    Ok(())
+}

@@ -1,0 +1,80 @@
+//! The compiler.
+
+use std::fs;
+use std::num::NonZeroU32;
+use std::path::Path;
+
+use common::gpu::{Target, time_launches};
+use common::{Array2D, Error, Sampler, Storage};
+
+use super::*;
+
+/// The samples compile their own kernels, with their constants.
+#[test]
+#[ignore = "needs NVRTC"]
+fn nvrtc_compiles_the_other_kernels_without_warnings() -> Result<()> {
+    let kernels = Path::new(env!("CARGO_MANIFEST_DIR")).join("../kernels");
+    let mut paths = vec![kernels.join("probe.cu"), kernels.join("ceilings.cu")];
+    for entry in fs::read_dir(kernels.join("examples"))?.chain(fs::read_dir(kernels.join("tests"))?)
+    {
+        paths.push(entry?.path());
+    }
+    for path in paths {
+        let program = Program::new(path.to_string_lossy(), fs::read_to_string(&path)?);
+        for architecture in [75, 90, 120] {
+            assert_eq!(program.compile(Target::Cubin(architecture))?.log, "");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn nvrtc_shows_its_log_with_file_and_line() -> Result<()> {
+    let program =
+        Program::new("bad.cu", "__global__ void f(int *x) {\n  int unused;\n  *x = N;\n}");
+    let message = program.compile(Target::Cubin(90)).unwrap_err().to_string();
+    assert!(message.starts_with("bad.cu did not compile for sm_90:\n"), "{message}");
+    assert!(message.contains("bad.cu(3): error: identifier \"N\" is undefined\n"), "{message}");
+
+    let compiled = program.define("N", 1234567).compile(Target::Ptx(75))?;
+    assert!(compiled.log.contains("bad.cu(2): warning"), "{}", compiled.log);
+    assert!(String::from_utf8(compiled.image)?.contains("1234567"));
+
+    let with_nul = Program::new("nul.cu", "\0").compile(Target::Cubin(90));
+    assert!(with_nul.unwrap_err().to_string().contains("NUL"));
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_names_a_missing_kernel() -> Result<()> {
+    let message =
+        streams_program().function(new_stream()?.context(), "nope").unwrap_err().to_string();
+    assert!(message.contains("named nope in streams.cu failed: CUDA_ERROR_NOT_FOUND"), "{message}");
+    Ok(())
+}
+
+/// What a GPU that is newer than NVRTC gets.
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_runs_ptx_for_an_older_architecture() -> Result<()> {
+    let stream = new_stream()?;
+    let ptx =
+        common::cudarc::nvrtc::Ptx::from_binary(streams_program().compile(Target::Ptx(75))?.image);
+    let copy = SlowCopy(stream.context().load_module(ptx)?.load_function("slow_copy")?);
+    let texture = Texture::new(&Array2D::filled(&stream, [32, 1], 7)?, Sampler::pixels())?;
+    let output = Linear::zeros(&stream, [32])?;
+    copy.launch(&stream, &output, &texture, 0)?;
+    assert_eq!(output.download()?.texels(), [7; 32]);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_timing_asks_for_event_tracking_to_be_off() -> Result<()> {
+    let stream = new_stream()?;
+    assert_eq!(time_launches(&stream, NonZeroU32::MIN, || Ok(())), Err(Error::EventTracking));
+    assert!(stream.context().is_event_tracking());
+    Ok(())
+}
