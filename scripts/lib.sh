@@ -1,0 +1,64 @@
+# What the scripts share. Source it; do not run it.
+# shellcheck shell=bash disable=SC2034
+
+# Numbers have a decimal point, and patterns match bytes, whatever the user's language.
+LC_ALL=C
+
+scripts=$(dirname -- "$(readlink -f -- "${BASH_SOURCE[0]}")")
+root=$(dirname -- "$scripts")
+
+# In reading order.
+samples=(base_texture simple_pitch_linear_texture simple_cubemap_texture texture_volume post_process)
+
+say() { printf '%s\n' "$*" >&2; }
+die() { say "error: $*"; exit 1; }
+have() { command -v "$1" >/dev/null; }
+
+# An absolute path survives a change of folder, and never looks like a flag.
+absolute() { if [[ $1 == /* ]]; then printf '%s\n' "$1"; else printf '%s\n' "$PWD/$1"; fi; }
+
+# Cargo runs in the root, but a relative target folder is meant from where the user stands.
+[[ -z ${CARGO_TARGET_DIR:-} ]] || CARGO_TARGET_DIR=$(absolute "$CARGO_TARGET_DIR")
+
+# shellcheck source=scripts/json.sh
+source "$scripts/json.sh"
+
+# cargo_executables ARGS...: runs cargo, and prints its JSON record of each executable that it made.
+# Asking cargo is the only way that follows every setting which can move the target folder.
+cargo_executables() {
+    (cd "$root" && cargo "$@" --locked --message-format=json-render-diagnostics) |
+        sed -n '/"executable":"/p'
+}
+
+# build_samples PROFILE: builds the samples, and prints the folder that holds them.
+build_samples() {
+    local records
+    records=$(cargo_executables build --workspace --bins --profile "$1") || return
+    dirname -- "$(json_get "$records" executable)"
+}
+
+# nvrtc_major DRIVER CAPABILITY: the NVRTC for a driver ("12.4") and a GPU ("7.0"); either may be
+# empty. Code from NVRTC 13 needs a CUDA 13 driver, and a GPU from sm_75 up.
+nvrtc_major() {
+    local driver=${1:-13.0} capability=${2:-7.5}
+    if ((${driver%%.*} < 13 || ${capability/./} < 75)); then echo 12; else echo 13; fi
+}
+
+# library_path_with FOLDER: LD_LIBRARY_PATH with FOLDER first. An empty entry would mean ".".
+library_path_with() { printf '%s\n' "$1${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"; }
+
+# fetch_nvrtc_if_needed LISTING: given a sample's `--list-devices --json`, fetches NVRTC if there
+# is a GPU and no NVRTC that suits it. Putting it first also beats an unusable one on the system.
+fetch_nvrtc_if_needed() {
+    local device capability folder
+    [[ -n $(json_get "$1" no_nvrtc) ]] || return 0
+    device=$(json_objects "$1" devices | grep '"selected":true') || return 0
+    capability=$(json_get "$device" compute_capability)
+    folder=$("$scripts/fetch_nvrtc.sh" "$(nvrtc_major "$(json_get "$1" driver)" "$capability")") || return
+    LD_LIBRARY_PATH=$(library_path_with "$folder")
+    export LD_LIBRARY_PATH
+}
+
+# tests_named PREFIX: filters a test program's `--list` to the functions that start with PREFIX.
+# The test runner's own filter matches anywhere, so `nvrtc_` would also pick `gpu_uses_nvrtc_12`.
+tests_named() { sed -nE "s/^((.*::)?$1[^:]*): test\$/\\1/p"; }
