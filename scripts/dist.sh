@@ -1,0 +1,85 @@
+#!/usr/bin/env bash
+# Packs the samples into an archive for a machine that has no Rust.
+set -euo pipefail
+# shellcheck source=scripts/lib.sh
+source "$(dirname -- "$(readlink -f -- "${BASH_SOURCE[0]}")")/lib.sh"
+
+usage() {
+    cat <<'END'
+Packs the samples into an archive for a machine that has no Rust, and prints its path.
+
+Usage: dist.sh [OPTIONS]
+
+  --with-tests           Add the GPU tests, the examples, and scripts/run_gpu_tests.sh to run them
+  --output FILE          Where to write it [default: dist/cuda-textures-ARCH.tar.gz in the checkout]
+  --profile dev|release  The cargo profile [default: release]
+  --help                 Print this
+END
+}
+
+output=$root/dist/cuda-textures-$(uname -m).tar.gz profile=release with_tests=false
+while (($#)); do
+    case $1 in
+        --output=* | --profile=*) set -- "${1%%=*}" "${1#*=}" "${@:2}"; continue ;;
+        --output | --profile)
+            [[ -n ${2:-} && ! $2 =~ ^--(with-tests|output|profile|help)(=|$) ]] ||
+                die "$1 needs a value; try --help"
+            if [[ $1 == --output ]]; then output=$(absolute "$2"); else profile=$2; fi
+            shift
+            ;;
+        --with-tests) with_tests=true ;;
+        -h | -help | --help) usage; exit ;;
+        *) die "unknown argument '$1'; try --help" ;;
+    esac
+    shift
+done
+[[ $profile == dev || $profile == release ]] || die "--profile must be dev or release, not '$profile'"
+[[ ! -d $output && $output != */ ]] || die "--output names a file, and $output is a folder"
+
+# The work is beside the output, so that a rename can publish a whole archive.
+mkdir -p "$(dirname "$output")"
+work=$(mktemp -d "$(dirname "$output")/.packing.XXXXXX")
+trap 'rm -rf -- "$work"' EXIT
+top=$work/cuda-textures
+mkdir -p "$top/scripts"
+cd "$root"
+
+# add_program FILE PLACE
+add_program() { install -D --strip "$1" "$top/$2"; }
+
+add_tests() {
+    local records record program name
+    # With --tests, the samples are built too, for the tests that start them.
+    records=$(cargo_executables test --no-run --workspace --tests --profile "$profile")
+    while read -r record; do
+        [[ $(json_get "${record#*\"profile\":}" test) == true ]] || continue
+        program=$(json_get "$record" executable)
+        [[ -n $("$program" --ignored --list | tests_named gpu_) ]] || continue
+        # The name keeps cargo's hash, since two crates may each have a tests/gpu.rs.
+        add_program "$program" "tests/${program##*/}"
+    done <<<"$records"
+
+    # Only common has examples, but --workspace picks the same features as above, and so the same build.
+    records=$(cargo_executables build --workspace --examples --profile "$profile")
+    while read -r record; do
+        name=$(json_get "$record" name)
+        [[ $(json_get "$record" kind) == '"example"' && $name != scratch ]] || continue
+        add_program "$(json_get "$record" executable)" "examples/$name"
+    done <<<"$records"
+    cp scripts/run_gpu_tests.sh "$top/scripts"
+}
+
+bin=$(build_samples "$profile") || die "the build failed"
+for sample in "${samples[@]}"; do add_program "$bin/$sample" "bin/$sample"; done
+! $with_tests || add_tests
+
+cp scripts/{run_all,fetch_nvrtc,lib,json,summary}.sh "$top/scripts"
+cp LICENSE-* "$top"
+for extra in README.md scripts/bench.sh scripts/bench; do
+    [[ ! -e $extra ]] || cp -R "$extra" "$top/$extra"
+done
+
+tar --create --gzip --file "$work/archive" --directory "$work" \
+    --owner=0 --group=0 --numeric-owner --exclude=__pycache__ cuda-textures
+mv -T "$work/archive" "$output"
+printf '%s\n' "$output"

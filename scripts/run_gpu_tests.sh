@@ -1,0 +1,56 @@
+#!/usr/bin/env bash
+# Runs the GPU tests and the examples in an archive from `dist.sh --with-tests`.
+set -euo pipefail
+shopt -s nullglob
+# shellcheck source=scripts/lib.sh
+source "$(dirname -- "$(readlink -f -- "${BASH_SOURCE[0]}")")/lib.sh"
+
+case ${1-} in
+    '') ;;
+    -h | -help | --help)
+        echo "Usage: run_gpu_tests.sh"
+        echo "Runs the GPU tests and the examples in an archive from dist.sh --with-tests."
+        echo "The exit code is 0 if all passed, 2 if there is no GPU or no NVRTC, and else 1."
+        exit
+        ;;
+    *) die "unknown argument '$1'; try --help" ;;
+esac
+programs=("$root"/tests/*)
+((${#programs[@]})) || die "$root/tests holds no tests; in a checkout, run scripts/test.sh"
+
+waive() { say "waived: $*"; exit 2; }
+listing=$("$root/bin/${samples[0]}" --list-devices --json) || die "cannot list the GPUs"
+[[ -z $(json_get "$listing" no_gpu) ]] || waive "$(json_get "$listing" no_gpu)"
+fetch_nvrtc_if_needed "$listing" || waive "NVRTC could not be fetched"
+
+# As under cargo, these tell a test where the samples are.
+for sample in "${samples[@]}"; do export "CARGO_BIN_EXE_$sample=$root/bin/$sample"; done
+
+summary=() passed=0 failed=0
+
+# run TITLE COMMAND...
+run() {
+    printf '\n==> %s\n' "$1"
+    if "${@:2}"; then
+        summary+=("passed: $1") passed=$((passed + 1))
+    else
+        summary+=("FAILED: $1 (exit code $?)") failed=$((failed + 1))
+    fi
+}
+
+# The tests share one CUDA context, where a drop in one would break a graph capture in another.
+run_gpu_tests() {
+    local names
+    mapfile -t names < <("$1" --ignored --list | tests_named gpu_)
+    ((${#names[@]})) && "$1" --ignored --test-threads=1 --exact "${names[@]}"
+}
+
+for program in "${programs[@]}"; do run "tests/${program##*/}" run_gpu_tests "$program"; done
+for program in "$root"/examples/*; do
+    # The probe is a tool that waits for questions, not a program that checks itself.
+    [[ $program == */probe ]] || run "examples/${program##*/}" "$program"
+done
+
+printf '\n==> Summary\n'
+printf '%s\n' "${summary[@]}" "$passed passed, $failed failed"
+((failed == 0))
