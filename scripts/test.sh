@@ -1,0 +1,91 @@
+#!/usr/bin/env bash
+# Runs every test that this machine can run, and says which it could not.
+#
+# Tests that need more than Rust are ignored by a plain `cargo test`, and found here by name:
+#   #[ignore = "needs NVRTC"]  fn nvrtc_...
+#   #[ignore = "needs a GPU"]  fn gpu_...
+set -euo pipefail
+# shellcheck source=scripts/lib.sh
+source "$(dirname -- "$(readlink -f -- "${BASH_SOURCE[0]}")")/lib.sh"
+
+case ${1-} in
+    '') ;;
+    -h | -help | --help)
+        echo "Usage: test.sh"
+        echo "Fetches NVRTC 12 and 13, and runs every test that this machine can run."
+        exit
+        ;;
+    *) die "unknown argument '$1'; try --help" ;;
+esac
+cd "$root"
+
+summary=() status=0
+note() { summary+=("$*"); }
+fail() { note "FAILED: $*"; status=1; }
+
+# stage TITLE COMMAND...: a failure does not stop the later stages.
+stage() {
+    printf '\n==> %s\n' "$1"
+    if "${@:2}"; then note "passed: $1"; else fail "$1"; fi
+}
+
+# A laptop may be offline, but CI must not go green without these tests.
+skip_for_want_of_nvrtc() {
+    note "skipped: $*"
+    [[ ${CI:-} != true ]] || fail "CI may not skip tests for want of NVRTC"
+}
+
+cargo_test() { cargo test --locked --workspace --no-fail-fast "$@"; }
+
+# With no names at all, the test runner would run every ignored test.
+run_ignored() { (($# == 0)) || cargo_test --tests -- --ignored --exact "$@"; }
+
+# run_with_nvrtc MAJOR FOLDER
+run_with_nvrtc() (
+    LD_LIBRARY_PATH=$(library_path_with "$2")
+    export LD_LIBRARY_PATH
+    # These tests only compile, so the GPUs are hidden: one that this NVRTC does not suit is no fault.
+    answer=$(CUDA_VISIBLE_DEVICES='' "$bin/${samples[0]}" --list-devices --json)
+    [[ $(json_get "$answer" version) == "$1".* ]] || die "NVRTC $1 should have answered: $answer"
+    echo "NVRTC $(json_get "$answer" version) answers: $(json_get "$answer" location)"
+    run_ignored "${nvrtc_tests[@]}"
+)
+
+unfetched=''
+NVRTC_12_DIR=$("$scripts/fetch_nvrtc.sh" 12) || unfetched=12
+NVRTC_13_DIR=$("$scripts/fetch_nvrtc.sh" 13) || unfetched+="${unfetched:+ and }13"
+export NVRTC_12_DIR NVRTC_13_DIR
+
+bin=$(build_samples dev) || die "the build failed"
+ignored=$(cargo_test --quiet -- --ignored --list) || die "the tests did not build"
+mapfile -t nvrtc_tests < <(tests_named nvrtc_ <<<"$ignored")
+mapfile -t gpu_tests < <(tests_named gpu_ <<<"$ignored")
+if strays=$(grep ': test$' <<<"$ignored" | grep -vE '^(.*::)?(nvrtc|gpu)_[^:]*: test$'); then
+    fail "an ignored test must be named nvrtc_* or gpu_*, or it never runs:"$'\n'"$strays"
+fi
+
+stage "tests that need neither NVRTC nor a GPU" cargo_test
+
+# Some of these tests load both versions, so one wheel is not enough.
+if [[ -n $unfetched ]]; then
+    skip_for_want_of_nvrtc "${#nvrtc_tests[@]} NVRTC tests, because NVRTC $unfetched could not be fetched"
+else
+    stage "${#nvrtc_tests[@]} tests with NVRTC 12" run_with_nvrtc 12 "$NVRTC_12_DIR"
+    stage "${#nvrtc_tests[@]} tests with NVRTC 13" run_with_nvrtc 13 "$NVRTC_13_DIR"
+fi
+
+if ! listing=$("$bin/${samples[0]}" --list-devices --json); then
+    fail "${#gpu_tests[@]} GPU tests, because the GPUs could not be listed"
+elif [[ -n $(json_get "$listing" no_gpu) ]]; then
+    note "skipped: ${#gpu_tests[@]} GPU tests, because $(json_get "$listing" no_gpu)"
+elif ! fetch_nvrtc_if_needed "$listing"; then
+    skip_for_want_of_nvrtc "${#gpu_tests[@]} GPU tests, because NVRTC could not be fetched"
+else
+    stage "${#gpu_tests[@]} GPU tests" run_ignored "${gpu_tests[@]}"
+fi
+
+stage "tests of the scripts and of installing" "$scripts/tests/run.sh"
+
+printf '\n==> Summary\n'
+printf '%s\n' "${summary[@]}"
+((status == 0))

@@ -1,0 +1,57 @@
+# test.sh and run_gpu_tests.sh must not hide a failure or a skip. Cargo and the tests are stand-ins.
+# shellcheck shell=bash disable=SC2016
+# shellcheck source=scripts/tests/support.sh
+source "${BASH_SOURCE[0]%/*}/support.sh"
+
+copy_scripts
+mkdir "$project"/{scripts/tests,tests,examples}
+stand_in_samples "$project/bin"
+stand_in_samples target/debug
+cp "$stand_ins/cargo.sh" tools/cargo
+program "$project/scripts/fetch_nvrtc.sh" 'echo "/nvrtc/$1"'
+program "$project/scripts/tests/run.sh" ''
+only_tools
+unset LD_LIBRARY_PATH GPU CI NVRTC_12_DIR NVRTC_13_DIR
+export CALLS=$sandbox/calls CARGO_TARGET_DIR=target IGNORED='a::nvrtc_needs_no_gpu_here gpu_uses_nvrtc_12'
+test_sh=$project/scripts/test.sh
+run_gpu_tests=$project/scripts/run_gpu_tests.sh
+
+test_nvrtc_tests_run_with_each_wheel_and_gpu_tests_are_skipped_aloud() {
+    exits 0 "$test_sh"
+    has "$(<"$CALLS")" '--exact a::nvrtc_needs_no_gpu_here [/nvrtc/12] [/nvrtc/12 /nvrtc/13]'
+    has "$(<"$CALLS")" '--exact a::nvrtc_needs_no_gpu_here [/nvrtc/13]'
+    lacks "$(<"$CALLS")" gpu_uses
+    has "$out" 'skipped: 1 GPU tests, because no driver'
+}
+
+test_gpu_tests_run_and_count_where_there_is_a_gpu() {
+    GPU='13.0 9.0' exits 0 "$test_sh" && has "$out" 'passed: 1 GPU tests'
+    GPU='13.0 9.0' CARGO_FAILS=gpu_uses exits 1 "$test_sh" && has "$out" 'FAILED: 1 GPU tests'
+}
+
+test_the_wrong_nvrtc_answering_is_a_failure() {
+    program "$project/scripts/fetch_nvrtc.sh" 'echo /nvrtc/13'
+    exits 1 "$test_sh" && has "$err" 'NVRTC 12 should have answered'
+}
+
+test_an_ignored_test_with_another_name_is_a_failure() {
+    IGNORED=gpu_module::slow exits 1 "$test_sh" && has "$out" gpu_module::slow
+}
+
+test_a_missing_wheel_is_a_skip_except_in_ci() {
+    program "$project/scripts/fetch_nvrtc.sh" '(($1 == 13)) && echo /nvrtc/13'
+    exits 0 "$test_sh" && has "$out" 'skipped: 1 NVRTC tests, because NVRTC 12 could not be fetched'
+    CI=true exits 1 "$test_sh"
+}
+
+test_the_archive_runs_its_gpu_tests_and_examples() {
+    program "$project/tests/one" 'if [[ $2 == --list ]]; then printf "%s: test\n" $IGNORED; else echo "<$*>"; fi'
+    program "$project/examples/probe" 'exit 1'
+    program "$project/examples/rotate" 'exit ${ROTATE:-0}'
+    exits 2 "$run_gpu_tests" && has "$err" 'waived: no driver'
+    GPU='13.0 9.0' exits 0 "$run_gpu_tests"
+    has "$out" '<--ignored --test-threads=1 --exact gpu_uses_nvrtc_12>'
+    has "$out" '2 passed, 0 failed'
+    GPU='13.0 9.0' ROTATE=3 exits 1 "$run_gpu_tests"
+    has "$out" 'FAILED: examples/rotate (exit code 3)'
+}
