@@ -6,7 +6,7 @@ use common::{Array2D, Filter, Image, Sampler, Storage, Texture, model};
 use cudarc::driver::CudaContext;
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let image = Image::from_fn([2, 2], |[x, y]| (x + 2 * y) as f32)?;
+    let image = Image::<f32>::from_fn([2, 2], |[x, y]| (x + 2 * y) as f32)?;
     let sampler = Sampler::pixels().filter(Filter::Linear);
     let middle: f32 = model::Texture::new(&image, sampler)?.sample([1.0, 1.0]);
     println!("middle: {middle}");
