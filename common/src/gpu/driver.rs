@@ -25,7 +25,7 @@ pub(super) const WORK_FUNCTIONS: &str = "
     cuMemAllocAsync cuMemAllocPitch_v2 cuMemAlloc_v2 cuMemFreeAsync cuMemFree_v2 cuMemGetInfo_v2
     cuMemcpy3DAsync_v2 cuMemcpyAsync cuMemcpyDtoHAsync_v2 cuMemcpyHtoDAsync_v2 cuMemsetD8Async
     cuMipmappedArrayCreate cuMipmappedArrayDestroy cuMipmappedArrayGetLevel cuModuleGetFunction
-    cuModuleLoadData cuModuleUnload cuOccupancyMaxActiveBlocksPerMultiprocessor
+    cuModuleLoadData cuModuleUnload cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags
     cuStreamBeginCapture_v2 cuStreamCreate cuStreamDestroy_v2 cuStreamEndCapture
     cuStreamIsCapturing cuStreamSynchronize cuStreamWaitEvent cuSurfObjectCreate
     cuSurfObjectDestroy cuTexObjectCreate cuTexObjectDestroy";
@@ -53,7 +53,7 @@ pub fn driver_version() -> Result<Version> {
 
 /// Starts the driver and counts its devices, of which there is then at least one.
 pub(super) fn start() -> Result<usize> {
-    // The status is taken as a plain number: a newer driver may return one that cudarc's enum lacks.
+    // The status is a plain number here: a newer driver may return one that cudarc's enum lacks.
     // SAFETY: this is the signature of `cuInit`, and 0 is its only valid argument.
     let status = unsafe { symbol::<unsafe extern "C" fn(u32) -> u32>("cuInit")?(0) };
     let count = match status {
@@ -109,13 +109,24 @@ fn query(function: &'static str) -> Result<u32> {
     }
 }
 
+/// The system loader's own words, which libloading keeps one level down.
+pub(super) fn loader_error(error: &libloading::Error) -> String {
+    std::error::Error::source(error).map_or_else(|| error.to_string(), ToString::to_string)
+}
+
 fn no_driver() -> Error {
-    let looked_for = if cfg!(windows) {
-        "nvcuda.dll in the system folders and PATH"
-    } else {
-        "libcuda.so and libcuda.so.1 in LD_LIBRARY_PATH and the system's library folders"
+    let (name, places) = match cfg!(windows) {
+        true => ("nvcuda.dll", "the system folders and PATH"),
+        false => ("libcuda.so.1", "LD_LIBRARY_PATH and the system's library folders"),
     };
-    let reason = format!("no CUDA driver was found (looked for {looked_for}); install NVIDIA's");
+    // The file may be there and not load: containers are often left with an empty one.
+    // SAFETY: loading the driver runs only its own initialisers.
+    let error = unsafe { libloading::Library::new(name) }.err();
+    let cause = error.map(|error| loader_error(&error)).unwrap_or_default();
+    let cause = cause.trim_start_matches(name).trim_start_matches(": ");
+    let reason = format!(
+        "no CUDA driver was found (looked for {name} in {places}: {cause}); install NVIDIA's driver"
+    );
     Error::NoGpu { reason }
 }
 

@@ -3,9 +3,10 @@
 use std::ffi::{CString, c_char, c_int};
 use std::ptr;
 
-use cudarc::nvrtc::sys::{self, nvrtcProgram, nvrtcResult};
+use cudarc::nvrtc::sys::nvrtcProgram;
 
-use super::{Program, Target};
+use super::api::{Api, Getters};
+use super::{Program, Target, library};
 use crate::description::{Error, Result};
 
 /// What the compiler made of a [`Program`].
@@ -18,29 +19,28 @@ pub struct Compiled {
     pub log: String,
 }
 
-/// Compiles `program`. NVRTC must have been loaded.
 pub(super) fn run(program: &Program, target: Target) -> Result<Compiled> {
-    try_run(program, target).map_err(|log| Error::Compile {
+    try_run(library::api()?, program, target).map_err(|log| Error::Compile {
         name: program.main.name.clone(),
         target: target.to_string(),
         log,
     })
 }
 
-fn try_run(program: &Program, target: Target) -> Result<Compiled, String> {
-    let handle = Handle::new(program)?;
+fn try_run(api: &Api, program: &Program, target: Target) -> Result<Compiled, String> {
+    let handle = Handle::new(api, program)?;
     // NVRTC 12 and 13 both default to C++17.
     let architecture = format!("--gpu-architecture={target}");
     let options = CStrings::new([&architecture].into_iter().chain(&program.options))?;
     // SAFETY: the handle is alive, and `options` holds as many C strings as it says.
-    let status = unsafe { sys::nvrtcCompileProgram(handle.0, options.count(), options.as_ptr()) };
+    let status = unsafe { (api.compile)(handle.raw, options.count(), options.as_ptr()) };
 
-    let log = handle.output(sys::nvrtcGetProgramLogSize, sys::nvrtcGetProgramLog)?;
+    let log = handle.output(api.log)?;
     let log = String::from_utf8_lossy(&log).trim_end_matches(['\0', '\n']).to_owned();
-    check("nvrtcCompileProgram", status).map_err(|error| format!("{log}\n{error}"))?;
+    api.check("nvrtcCompileProgram", status).map_err(|error| format!("{log}\n{error}"))?;
     let image = match target {
-        Target::Cubin(_) => handle.output(sys::nvrtcGetCUBINSize, sys::nvrtcGetCUBIN)?,
-        Target::Ptx(_) => handle.output(sys::nvrtcGetPTXSize, sys::nvrtcGetPTX)?,
+        Target::Cubin(_) => handle.output(api.cubin)?,
+        Target::Ptx(_) => handle.output(api.ptx)?,
     };
     if image.is_empty() {
         return Err("NVRTC made no code: see whether an option asks for another output".to_owned());
@@ -48,58 +48,46 @@ fn try_run(program: &Program, target: Target) -> Result<Compiled, String> {
     Ok(Compiled { image, log })
 }
 
-pub(super) fn check(call: &str, status: nvrtcResult) -> Result<(), String> {
-    status.result().map_err(|_| format!("{call} returned {status:?}"))
+/// Owns an `nvrtcProgram`.
+struct Handle<'a> {
+    api: &'a Api,
+    raw: nvrtcProgram,
 }
 
-/// Owns an `nvrtcProgram`.
-struct Handle(nvrtcProgram);
-
-impl Handle {
-    fn new(program: &Program) -> Result<Self, String> {
+impl<'a> Handle<'a> {
+    fn new(api: &'a Api, program: &Program) -> Result<Self, String> {
         let main = CStrings::new([&program.main.text, &program.main.name])?;
         let texts = CStrings::new(program.headers.iter().map(|header| &header.text))?;
         let names = CStrings::new(program.headers.iter().map(|header| &header.name))?;
-        let mut handle = ptr::null_mut();
+        let mut raw = ptr::null_mut();
         // SAFETY: every pointer is to a C string that outlives the call, and NVRTC copies them.
         let status = unsafe {
             let (text, name) = (main.pointers[0], main.pointers[1]);
             let headers = texts.count();
-            sys::nvrtcCreateProgram(
-                &mut handle,
-                text,
-                name,
-                headers,
-                texts.as_ptr(),
-                names.as_ptr(),
-            )
+            (api.create)(&mut raw, text, name, headers, texts.as_ptr(), names.as_ptr())
         };
-        check("nvrtcCreateProgram", status)?;
-        Ok(Self(handle))
+        api.check("nvrtcCreateProgram", status)?;
+        Ok(Self { api, raw })
     }
 
-    /// NVRTC hands out each result through a pair of functions: one for its size, one for itself.
-    fn output(
-        &self,
-        get_size: unsafe fn(nvrtcProgram, *mut usize) -> nvrtcResult,
-        get: unsafe fn(nvrtcProgram, *mut c_char) -> nvrtcResult,
-    ) -> Result<Vec<u8>, String> {
+    fn output(&self, (get_size, get): Getters) -> Result<Vec<u8>, String> {
         let mut size = 0;
         // SAFETY: the handle is alive.
-        check("measuring NVRTC's output", unsafe { get_size(self.0, &mut size) })?;
+        self.api.check("measuring NVRTC's output", unsafe { get_size(self.raw, &mut size) })?;
         let mut bytes = vec![0; size];
         if size > 0 {
             // SAFETY: the buffer has the size that NVRTC asked for.
-            check("reading NVRTC's output", unsafe { get(self.0, bytes.as_mut_ptr().cast()) })?;
+            let status = unsafe { get(self.raw, bytes.as_mut_ptr().cast()) };
+            self.api.check("reading NVRTC's output", status)?;
         }
         Ok(bytes)
     }
 }
 
-impl Drop for Handle {
+impl Drop for Handle<'_> {
     fn drop(&mut self) {
         // SAFETY: the handle is alive, and is not used again.
-        unsafe { sys::nvrtcDestroyProgram(&mut self.0) };
+        unsafe { (self.api.destroy)(&mut self.raw) };
     }
 }
 

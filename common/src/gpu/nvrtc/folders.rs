@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 /// The variable that lists folders for the system's library loader.
-pub(super) const LOADER_PATH: &str = if cfg!(windows) { "PATH" } else { "LD_LIBRARY_PATH" };
+const LOADER_PATH: &str = if cfg!(windows) { "PATH" } else { "LD_LIBRARY_PATH" };
 
 /// Where libraries lie below a toolkit or a conda prefix.
 const LIBRARY_FOLDERS: &[&str] = if cfg!(windows) {
@@ -48,12 +48,10 @@ pub(super) fn description() -> String {
 
 /// The folders to try, best first. Python is started only if the search gets that far.
 pub(super) fn search() -> impl Iterator<Item = PathBuf> {
-    let mut folders: Vec<PathBuf> = env::var_os(LOADER_PATH)
-        .map(|list| env::split_paths(&list).filter(|path| path.is_dir()).collect())
-        .unwrap_or_default();
+    let mut folders = loader_folders();
 
     let toolkits = roots(&["CUDA_HOME", "CUDA_PATH"])
-        .chain(TOOLKITS.iter().flat_map(|pattern| matching(pattern)))
+        .chain(TOOLKITS.iter().flat_map(|pattern| below("".as_ref(), &[pattern])))
         .chain(roots(&["CONDA_PREFIX"]));
     folders.extend(toolkits.flat_map(|root| below(&root, LIBRARY_FOLDERS)));
 
@@ -67,16 +65,37 @@ pub(super) fn search() -> impl Iterator<Item = PathBuf> {
     folders.into_iter().chain(python_sites.flat_map(|site| below(&site, WHEEL_FOLDERS)))
 }
 
-/// What matches any of `patterns` below `root`, whose own name is taken literally.
-pub(super) fn below(root: &Path, patterns: &[&str]) -> Vec<PathBuf> {
-    let root = glob::Pattern::escape(&root.to_string_lossy());
-    patterns.iter().flat_map(|pattern| matching(&format!("{root}/{pattern}"))).collect()
+/// The file that the loader would take for `name` from the folders that the user listed, so that it
+/// can be looked at first. If there is none, the bare name.
+pub(super) fn on_loader_path(name: &Path) -> PathBuf {
+    let mut files = loader_folders().into_iter().map(|folder| folder.join(name));
+    files.find(|file| file.is_file()).unwrap_or_else(|| name.to_owned())
 }
 
-/// The paths that match, backwards, so that later versions come first.
-fn matching(pattern: &str) -> Vec<PathBuf> {
-    let mut paths: Vec<PathBuf> = glob::glob(pattern).into_iter().flatten().flatten().collect();
-    paths.reverse();
+fn loader_folders() -> Vec<PathBuf> {
+    let list = env::var_os(LOADER_PATH).unwrap_or_default();
+    env::split_paths(&list).filter(|path| path.is_dir()).collect()
+}
+
+/// What matches any of `patterns` below `root`, whose own name may be any bytes.
+fn below(root: &Path, patterns: &[&str]) -> Vec<PathBuf> {
+    let matching = |pattern| {
+        Path::new(pattern).iter().fold(vec![root.to_owned()], |folders, part| {
+            folders.iter().flat_map(|folder| children(folder, &part.to_string_lossy())).collect()
+        })
+    };
+    patterns.iter().flat_map(matching).collect()
+}
+
+/// The entries that match, backwards, so that later versions come first.
+fn children(folder: &Path, name: &str) -> Vec<PathBuf> {
+    let Some(pattern) = glob::Pattern::new(name).ok().filter(|_| name.contains('*')) else {
+        return vec![folder.join(name)];
+    };
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let matches = entries.filter(|entry| pattern.matches(&entry.file_name().to_string_lossy()));
+    let mut paths: Vec<PathBuf> = matches.map(|entry| entry.path()).collect();
+    paths.sort_by(|a, b| b.cmp(a));
     paths
 }
 
@@ -89,7 +108,8 @@ fn python_path() -> Vec<PathBuf> {
     let ask = |python| {
         let script = "import sys; print(*sys.path, sep='\\n')";
         let mut command = Command::new(python);
-        command.args(["-c", script]).env("PYTHONIOENCODING", "utf-8").stdin(Stdio::null());
+        // Without `replace`, one entry that is not UTF-8 would cost us all the others.
+        command.args(["-c", script]).env("PYTHONIOENCODING", "utf-8:replace").stdin(Stdio::null());
         command.output().ok().filter(|output| output.status.success())
     };
     let Some(output) = ["python3", "python"].into_iter().find_map(ask) else { return Vec::new() };

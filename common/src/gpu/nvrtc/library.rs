@@ -1,36 +1,29 @@
-//! Loading the right NVRTC library, so that cudarc finds it.
-//!
-//! cudarc tries a list of bare file names, and panics if none loads. A library that was opened by
-//! its full path answers to its bare name from then on, so we open the one we want first. We
-//! cannot stop a name earlier in cudarc's list from winning, if the system's loader knows it.
+//! Choosing an NVRTC library, and loading it with its builtins.
 
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::{fmt, mem};
 
-use cudarc::nvrtc::sys;
 use libloading::Library;
 
-use super::compile::check;
+use super::api::Api;
 use super::folders;
 use crate::description::{Error, Result};
+use crate::gpu::driver::loader_error;
 use crate::gpu::{Version, driver_version};
 
 /// The major versions that work, newest first, with the wheel that `fetch_nvrtc.sh` pins.
 const WHEELS: [(u32, &str); 2] =
     [(13, "nvidia-cuda-nvrtc==13.0.88"), (12, "nvidia-cuda-nvrtc-cu12==12.9.86")];
 
-const FUNCTIONS: &str = "
-    nvrtcCompileProgram nvrtcCreateProgram nvrtcDestroyProgram nvrtcGetCUBIN nvrtcGetCUBINSize
-    nvrtcGetNumSupportedArchs nvrtcGetProgramLog nvrtcGetProgramLogSize nvrtcGetPTX
-    nvrtcGetPTXSize nvrtcGetSupportedArchs nvrtcVersion";
-
 /// The run-time compiler that this process uses. [`Program`](super::Program) loads it as needed.
 #[derive(Debug)]
 pub struct Nvrtc {
     pub(super) version: Version,
     pub(super) location: String,
-    pub(super) is_on_loader_path: bool,
     pub(super) architectures: Vec<u32>,
 }
 
@@ -39,9 +32,7 @@ impl Nvrtc {
     ///
     /// A process has one NVRTC, so the first call decides.
     pub fn load(gpu: Option<Version>) -> Result<&'static Self> {
-        static LOADED: OnceLock<Result<Nvrtc>> = OnceLock::new();
-        let find = || Self::find(newest_usable_major(driver_version().ok(), gpu));
-        LOADED.get_or_init(find).as_ref().map_err(Error::clone)
+        Ok(&loaded(gpu)?.0)
     }
 
     /// Its version.
@@ -53,58 +44,17 @@ impl Nvrtc {
     pub fn location(&self) -> &str {
         &self.location
     }
-
-    fn find(newest_major: u32) -> Result<Self> {
-        let names = cudarc::get_lib_name_candidates("nvrtc");
-        let mut too_new = Vec::new();
-        let mut rejected = String::new();
-        for (major, path) in folders::search().flat_map(installs_in) {
-            let Some(rank) = names.iter().position(|name| path.ends_with(name)) else {
-                rejected += &format!("\n{}: cudarc is built for another CUDA", path.display());
-                continue;
-            };
-            if major > newest_major {
-                too_new.push(path);
-                continue;
-            }
-            if let Some(name) = first_that_loads(&names[..rank]) {
-                return Self::describe(format!("{name} on the loader's path"), true, newest_major);
-            }
-            match open_with_builtins(&path) {
-                Ok(()) => return Self::describe(path.display().to_string(), false, newest_major),
-                Err(reason) => rejected += &format!("\n{}: {reason}", path.display()),
-            }
-        }
-        if let Some(name) = first_that_loads(&names) {
-            return Self::describe(format!("{name} on the loader's path"), true, newest_major);
-        }
-        // One that is too new still compiles, and `target` explains why its code cannot run.
-        if let Some(path) = too_new.iter().find(|path| open_with_builtins(path).is_ok()) {
-            return Self::describe(path.display().to_string(), false, newest_major);
-        }
-        let (advice, places) = (fetch_advice(newest_major, false), folders::description());
-        Err(Error::NoNvrtc { advice: format!("{advice}\nLooked in: {places}.{rejected}") })
-    }
-
-    /// Asks the library that cudarc now finds who it is.
-    fn describe(location: String, is_on_loader_path: bool, newest_major: u32) -> Result<Self> {
-        let unusable = |problem: String| Error::UnusableNvrtc {
-            problem: format!("NVRTC ({location}) cannot be used: {problem}"),
-            advice: fetch_advice(newest_major, is_on_loader_path),
-        };
-        let version = query_version().map_err(unusable)?;
-        if version.major < 12 {
-            return Err(unusable(format!("it is version {version}, and 12.0 or later is needed")));
-        }
-        let architectures = query_architectures().map_err(unusable)?;
-        Ok(Self { version, location, is_on_loader_path, architectures })
-    }
 }
 
 impl fmt::Display for Nvrtc {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "NVRTC {} ({})", self.version, self.location)
     }
+}
+
+/// The functions of the library that [`Nvrtc::load`] chose.
+pub(super) fn api() -> Result<&'static Api> {
+    Ok(&loaded(None)?.1)
 }
 
 /// Code from NVRTC 13 needs a CUDA 13 driver, and a GPU from sm_75 up.
@@ -114,72 +64,115 @@ pub(super) fn newest_usable_major(driver: Option<Version>, gpu: Option<Version>)
     if old_driver || old_gpu { 12 } else { 13 }
 }
 
-/// How to get NVRTC of this major version. If `shadowed`, another one would win over it.
-pub(super) fn fetch_advice(major: u32, shadowed: bool) -> String {
+/// How to get NVRTC of this major version.
+pub(super) fn fetch_advice(major: u32) -> String {
     let wheel = WHEELS.iter().find(|wheel| wheel.0 == major).unwrap_or(&WHEELS[0]).1;
-    let mut advice = format!(
+    format!(
         "Fetch NVRTC {major} with:\n    scripts/fetch_nvrtc.sh {major}\n\
          Without that script, `pip install {wheel}` does as well."
-    );
-    if shadowed {
-        let variable = folders::LOADER_PATH;
-        advice += &format!(" Then put the folder that the script prints first in {variable}.");
-    }
-    advice
+    )
 }
 
-/// The NVRTC libraries in a folder, each with its major version.
-fn installs_in(folder: PathBuf) -> impl Iterator<Item = (u32, PathBuf)> {
+fn loaded(gpu: Option<Version>) -> Result<&'static (Nvrtc, Api)> {
+    static LOADED: OnceLock<Result<(Nvrtc, Api)>> = OnceLock::new();
+    let find = || find(newest_usable_major(driver_version().ok(), gpu));
+    LOADED.get_or_init(find).as_ref().map_err(Error::clone)
+}
+
+fn find(newest_major: u32) -> Result<(Nvrtc, Api)> {
+    let majors = WHEELS.map(|(major, _)| major);
+    let (suitable, too_new) = majors.iter().partition(|&&major| major <= newest_major);
+    // One that is too new still compiles, and `target` explains why its code cannot run.
+    let installs = [suitable, too_new].into_iter().flat_map(installs);
+    let unversioned = folders::on_loader_path(libloading::library_filename("nvrtc").as_ref());
+
+    let (mut tried, mut rejected) = (HashSet::new(), String::new());
+    for path in installs.chain([unversioned]).filter(|path| tried.insert(path.clone())) {
+        match open_with_builtins(&path) {
+            Ok(found) => return Ok(found),
+            Err(Rejection::Unusable(why)) => {
+                rejected += &format!("\nPassed over {}: {why}", path.display());
+            }
+            Err(Rejection::Absent) => {}
+        }
+    }
+    let (advice, places) = (fetch_advice(newest_major), folders::description());
+    Err(Error::NoNvrtc { advice: format!("{advice}\nLooked in: {places}.{rejected}") })
+}
+
+/// The libraries of these major versions, best first. Bare names, for the loader, come last.
+fn installs(majors: Vec<u32>) -> impl Iterator<Item = PathBuf> {
     let file = |major| match cfg!(windows) {
-        true => format!("nvrtc64_{major}0_0.dll"),
-        false => format!("libnvrtc.so.{major}"),
+        true => PathBuf::from(format!("nvrtc64_{major}0_0.dll")),
+        false => PathBuf::from(format!("libnvrtc.so.{major}")),
     };
-    let candidates = WHEELS.map(|(major, _)| (major, folder.join(file(major))));
-    candidates.into_iter().filter(|(_, path)| path.is_file())
+    let names: Vec<PathBuf> = majors.into_iter().map(file).collect();
+    let last_resorts: Vec<_> = names.iter().map(|name| folders::on_loader_path(name)).collect();
+    let folders = (!names.is_empty()).then(folders::search).into_iter().flatten();
+    let in_folder = move |folder: PathBuf| names.iter().map(|n| folder.join(n)).collect::<Vec<_>>();
+    folders.flat_map(in_folder).filter(|path| path.is_file()).chain(last_resorts)
 }
 
-/// NVRTC loads its builtins by bare name in the middle of a compile, so they are opened first too.
-fn open_with_builtins(path: &Path) -> Result<(), String> {
-    let pattern = if cfg!(windows) { "nvrtc-builtins64_*.dll" } else { "libnvrtc-builtins.so.*" };
-    let builtins = folders::below(path.parent().unwrap_or(path), &[pattern]);
-    if builtins.is_empty() {
-        return Err(format!("its builtins library ({pattern}) is not beside it"));
+enum Rejection {
+    Absent,
+    Unusable(String),
+}
+
+impl From<String> for Rejection {
+    fn from(why: String) -> Self {
+        Self::Unusable(why)
     }
-    builtins.iter().try_for_each(|builtins| open_for_good(builtins))?;
-    open_for_good(path)
 }
 
-fn first_that_loads(names: &[String]) -> Option<&String> {
-    names.iter().find(|name| open_for_good(Path::new(name)).is_ok())
+fn open_with_builtins(path: &Path) -> Result<(Nvrtc, Api), Rejection> {
+    let api = Api::new(open(path)?)?;
+    let version @ Version { major, minor } = api.version()?;
+    if major < 12 {
+        return Err(format!("it is version {version}, and 12.0 or later is needed").into());
+    }
+
+    // NVRTC loads its builtins by bare name in the middle of a compile. A library that was opened
+    // by its full path answers to its bare name from then on.
+    let name = match cfg!(windows) {
+        true => format!("nvrtc-builtins64_{major}{minor}.dll"),
+        false => format!("libnvrtc-builtins.so.{major}.{minor}"),
+    };
+    let beside = Some(path.with_file_name(&name)).filter(|file| !is_bare(file) && file.is_file());
+    match open(&beside.unwrap_or_else(|| folders::on_loader_path(name.as_ref()))) {
+        Ok(builtins) => mem::forget(builtins),
+        Err(Rejection::Absent) => return Err(format!("{name} is not beside it").into()),
+        Err(Rejection::Unusable(why)) => return Err(format!("{name} does not load: {why}").into()),
+    }
+
+    let suffix = if is_bare(path) { " among the system's libraries" } else { "" };
+    let location = format!("{}{suffix}", path.display());
+    Ok((Nvrtc { version, location, architectures: api.architectures()? }, api))
 }
 
-fn open_for_good(path: &Path) -> Result<(), String> {
+fn open(path: &Path) -> Result<Library, Rejection> {
+    if !is_bare(path) && is_cut_off(path) == Some(true) {
+        return Err("the file is cut off".to_owned().into());
+    }
     // SAFETY: NVIDIA's libraries run only their own initialisers when loaded.
-    let library = unsafe { Library::new(path) };
-    library.map(mem::forget).map_err(|error| match std::error::Error::source(&error) {
-        Some(cause) => cause.to_string(),
-        None => error.to_string(),
+    unsafe { Library::new(path) }.map_err(|error| match is_bare(path) {
+        true => Rejection::Absent,
+        false => Rejection::Unusable(loader_error(&error)),
     })
 }
 
-fn query_version() -> Result<Version, String> {
-    for name in FUNCTIONS.split_whitespace() {
-        // SAFETY: one of cudarc's names has loaded, and the symbol is never called.
-        unsafe { sys::culib().get::<fn()>(name.as_bytes()) }
-            .map_err(|_| format!("it has no function {name}"))?;
-    }
-    let (mut major, mut minor) = (0, 0);
-    // SAFETY: the function exists, and writes two integers.
-    check("nvrtcVersion", unsafe { sys::nvrtcVersion(&mut major, &mut minor) })?;
-    Ok(Version { major: major.unsigned_abs(), minor: minor.unsigned_abs() })
+fn is_bare(path: &Path) -> bool {
+    path.components().count() == 1
 }
 
-fn query_architectures() -> Result<Vec<u32>, String> {
-    let mut count = 0;
-    // SAFETY: the function exists, and writes one integer.
-    check("nvrtcGetNumSupportedArchs", unsafe { sys::nvrtcGetNumSupportedArchs(&mut count) })?;
-    let mut numbers = vec![0; count.unsigned_abs() as usize];
-    // SAFETY: the function exists, and writes `count` integers.
-    check("nvrtcGetSupportedArchs", unsafe { sys::nvrtcGetSupportedArchs(numbers.as_mut_ptr()) })?;
-    Ok(numbers.into_iter().map(i32::unsigned_abs).collect())
+/// Whether a 64-bit ELF file ends before its section table does. The loader maps such a file, as a
+/// broken download leaves it, and the process then dies of SIGBUS.
+fn is_cut_off(path: &Path) -> Option<bool> {
+    let (mut file, mut header) = (File::open(path).ok()?, [0; 64]);
+    file.read_exact(&mut header).ok()?;
+    let field = |at: usize, bytes: usize| {
+        header[at..at + bytes].iter().rfold(0, |number, &byte| number << 8 | u128::from(byte))
+    };
+    let (table_start, entry_bytes, entries) = (field(40, 8), field(58, 2), field(60, 2));
+    let is_short = table_start + entry_bytes * entries > file.metadata().ok()?.len().into();
+    Some(header.starts_with(b"\x7fELF\x02\x01") && is_short)
 }

@@ -1,5 +1,6 @@
 //! Compiling CUDA C++ at run time.
 
+mod api;
 mod cache;
 mod compile;
 mod folders;

@@ -97,7 +97,6 @@ impl Program {
 
     /// Compiles the program for any architecture, past the cache. This needs no GPU or driver.
     pub fn compile(&self, target: Target) -> Result<Compiled> {
-        Nvrtc::load(None)?;
         compile::run(self, target)
     }
 }

@@ -46,7 +46,7 @@ impl Nvrtc {
         };
         let major = newest_usable_major(Some(driver), Some(gpu));
         let advice = if major < self.version().major {
-            fetch_advice(major, self.is_on_loader_path)
+            fetch_advice(major)
         } else {
             "Use a newer GPU.".to_owned()
         };
@@ -63,7 +63,6 @@ mod tests {
         let nvrtc = Nvrtc {
             version: version(nvrtc),
             location: "/here".to_owned(),
-            is_on_loader_path: false,
             architectures: vec![75, 80, 90, 120],
         };
         nvrtc.target(version(gpu), version(driver))
