@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::backend::Backend;
 use super::flags::{KernelChoice, SharedFlags};
-use super::host_memory::gibibytes;
+use super::host_memory::in_units;
 use super::report::{Report, Run, Skipped};
 use super::{
     Gpu, Kernel, Output, Picture, Progress, Timed, Unfit, Verdict, ensure_host_memory, note,
@@ -114,9 +114,9 @@ impl Harness {
         let (free, _) = gpu.context().mem_get_info().check("cuMemGetInfo")?;
         ensure!(
             total(bytes.device) <= free as u128,
-            "this needs {:.1} GiB of device memory, and {:.1} GiB is free: use a smaller size",
-            gibibytes(total(bytes.device)),
-            gibibytes(free as u128),
+            "this needs {} of device memory, and {} is free: use a smaller size",
+            in_units(total(bytes.device)),
+            in_units(free as u128),
         );
         Ok(())
     }
@@ -164,7 +164,11 @@ impl Harness {
                 }
             }
         }
-        last.with_context(|| format!("no kernel can run {}", job.name))
+        last.with_context(|| {
+            let skipped = self.report.skipped.iter().filter(|skipped| skipped.name == job.name);
+            let reasons: Vec<&str> = skipped.map(|skipped| skipped.reason.as_str()).collect();
+            format!("no kernel can run {}: {}", job.name, reasons.join("; "))
+        })
     }
 
     /// Writes `--output`, if it was given: `result` as `.npy`, or else what `draw` makes of it.
@@ -221,7 +225,11 @@ impl Harness {
             self.remark("The data fits in the L2 cache, so GB/s can pass the memory's speed.");
         }
         match verdict.difference.as_ref().map(save_difference) {
-            Some(Ok(path)) => self.remark(format!("The wrong texels are white in {path}")),
+            Some(Ok(path)) => {
+                let run =
+                    kernel.as_ref().map_or(job.name.to_owned(), |k| format!("{}, {k}", job.name));
+                self.remark(format!("{run}: the wrong texels are white in {path}"));
+            }
             Some(Err(error)) => note(format_args!("no picture of the differences: {error:#}")),
             None => {}
         }
@@ -247,7 +255,7 @@ fn microseconds_since(start: Instant) -> f64 {
 
 fn save_difference(picture: &Picture) -> Result<String> {
     let file = tempfile::Builder::new().prefix("difference-").suffix(".png").tempfile()?;
-    let path = file.into_temp_path().keep()?;
+    let path = file.into_temp_path();
     Output::new(&path)?.write_picture(picture)?;
-    Ok(path.display().to_string())
+    Ok(path.keep()?.display().to_string())
 }

@@ -76,8 +76,10 @@ fn run(flags: Flags, harness: &mut Harness) -> Result<()> {
 /// The image, and its colour profile if it has one.
 fn load_input(flags: &Flags, harness: &mut Harness) -> Result<(Rgba, Option<Vec<u8>>)> {
     let texel = flags.settings.texel.bytes();
+    // The input, the expected image and the results of two kernels, and any copy in floats.
+    let host = 16 + if texel > 4 { texel } else { 0 };
     let mut admit = |size| {
-        harness.admit::<D2>(size, BytesPerTexel { host: 12 + texel, device: 8 + texel })?;
+        harness.admit::<D2>(size, BytesPerTexel { host, device: 8 + texel })?;
         harness.admit_picture(size)
     };
     let Some(path) = &flags.input else {
