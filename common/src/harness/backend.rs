@@ -53,14 +53,15 @@ impl Gpu {
     pub fn open(ordinal: Option<usize>, reps: NonZeroU32) -> crate::Result<Self> {
         let device = Device::select(ordinal)?;
         let capability = device.compute_capability;
-        // Both take a while, and neither needs the other.
-        let (nvrtc, context) = thread::scope(|scope| {
-            let nvrtc = scope.spawn(|| Nvrtc::load(Some(capability)));
-            let context = device.open();
-            (nvrtc.join().expect("loading NVRTC does not panic"), context)
-        });
-        nvrtc?.target(capability, driver_version()?)?;
-        let context = context?;
+        // Both take a while, and neither needs the other. The thread only gives NVRTC a head
+        // start, so nothing is lost if it cannot be made.
+        let load_nvrtc = || Nvrtc::load(Some(capability));
+        let context = thread::scope(|scope| {
+            let _ = thread::Builder::new().spawn_scoped(scope, load_nvrtc);
+            device.open()
+        })?;
+        // After the context, so that a broken driver is never waived as a missing NVRTC.
+        load_nvrtc()?.target(capability, driver_version()?)?;
         // SAFETY: this context gets just one stream, so there is nothing for events to order.
         unsafe { context.disable_event_tracking() };
         let stream = context.new_stream().check("cuStreamCreate")?;

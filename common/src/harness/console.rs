@@ -21,8 +21,10 @@ pub struct Progress(());
 impl Progress {
     /// Starts a stage of `steps` steps, or of unknown length if that is 0.
     pub fn stage(name: impl Display, steps: usize) -> Self {
+        // The count goes first, or the new name would show with the last stage's 100%.
+        let progress = Self::within_stage(steps);
         STATUS.set_message(name.to_string());
-        Self::within_stage(steps)
+        progress
     }
 
     /// Counts `steps` steps for the stage that is under way.
@@ -49,7 +51,8 @@ pub(super) fn show_progress_if_slow() {
     };
     let style = ProgressStyle::with_template("{spinner} {elapsed} {msg} {done}");
     STATUS.set_style(style.expect("the template is valid").with_key("done", percent));
-    thread::spawn(|| {
+    // With no room for a thread, the run goes on in silence.
+    let _ = thread::Builder::new().spawn(|| {
         thread::sleep(PATIENCE);
         STATUS.set_draw_target(ProgressDrawTarget::stderr());
         STATUS.enable_steady_tick(Duration::from_millis(200));
