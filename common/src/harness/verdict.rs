@@ -40,8 +40,12 @@ impl Verdict {
 
     /// The texels at some positions must be `==` to the expected ones.
     pub fn sampled<T: Texel, S: Shape>(expected: &[(S::Size, T)], actual: &Image<T, S>) -> Self {
-        let pair = |&(position, texel): &(S::Size, T)| (Some(texel), actual.get(position));
-        let (wanted, found): (Vec<_>, Vec<_>) = expected.iter().map(pair).unzip();
+        let pair = |&(position, texel): &(S::Size, T)| Some((texel, actual.get(position)?));
+        let Some((wanted, found)): Option<(Vec<T>, Vec<T>)> = expected.iter().map(pair).collect()
+        else {
+            let failure = format!("a size of {:?} lacks texels that are expected", actual.size());
+            return Self { failure: Some(failure), ..Self::default() };
+        };
         Self::of(&compare_exact(&wanted, &found), |index| expected[index].0)
     }
 
