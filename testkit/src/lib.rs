@@ -1,0 +1,16 @@
+//! What the samples' command-line tests share.
+//!
+//! A [`Sample`] runs a binary on the CPU in a folder of its own. On Linux, a `Machine` runs it on
+//! stand-ins for the CUDA driver and NVRTC.
+
+#[cfg(target_os = "linux")]
+mod machine;
+mod outcome;
+mod sample;
+#[cfg(target_os = "linux")]
+pub mod stand_ins;
+
+#[cfg(target_os = "linux")]
+pub use machine::{Machine, skip};
+pub use outcome::Outcome;
+pub use sample::Sample;
