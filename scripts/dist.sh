@@ -59,11 +59,11 @@ add_tests() {
         add_program "$program" "tests/${program##*/}"
     done <<<"$records"
 
-    # Only common has examples, but --workspace picks the same features as above, and so the same build.
+    # --workspace picks the same features as above, and so the same build.
     records=$(cargo_executables build --workspace --examples --profile "$profile")
     while read -r record; do
         name=$(json_get "$record" name)
-        [[ $(json_get "$record" kind) == '"example"' && $name != scratch ]] || continue
+        [[ $(json_get "$record" kind) == '"example"' && $name != stand_in_* ]] || continue
         add_program "$(json_get "$record" executable)" "examples/$name"
     done <<<"$records"
     cp scripts/run_gpu_tests.sh "$top/scripts"
@@ -71,13 +71,14 @@ add_tests() {
 
 bin=$(build_samples "$profile") || die "the build failed"
 for sample in "${samples[@]}"; do add_program "$bin/$sample" "bin/$sample"; done
-! $with_tests || add_tests
+if $with_tests; then
+    add_tests
+else
+    add_program "$(build_ceilings "$profile")" examples/ceilings
+fi
 
-cp scripts/{run_all,fetch_nvrtc,lib,json,summary}.sh "$top/scripts"
-cp LICENSE-* "$top"
-for extra in README.md scripts/bench.sh scripts/bench; do
-    [[ ! -e $extra ]] || cp -R "$extra" "$top/$extra"
-done
+cp -R scripts/{run_all,bench,fetch_nvrtc,lib,json,summary}.sh scripts/bench "$top/scripts"
+cp README.md LICENSE-* "$top"
 
 tar --create --gzip --file "$work/archive" --directory "$work" \
     --owner=0 --group=0 --numeric-owner --exclude=__pycache__ cuda-textures

@@ -37,6 +37,13 @@ build_samples() {
     dirname -- "$(json_get "$records" executable)"
 }
 
+# build_ceilings PROFILE: builds the example that bench.sh needs, and prints its path.
+build_ceilings() {
+    local records
+    records=$(cargo_executables build --workspace --example ceilings --profile "$1") || return
+    json_get "$records" executable
+}
+
 # nvrtc_major DRIVER CAPABILITY: the NVRTC for a driver ("12.4") and a GPU ("7.0"); either may be
 # empty. Code from NVRTC 13 needs a CUDA 13 driver, and a GPU from sm_75 up.
 nvrtc_major() {

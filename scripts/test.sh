@@ -4,6 +4,7 @@
 # Tests that need more than Rust are ignored by a plain `cargo test`, and found here by name:
 #   #[ignore = "needs NVRTC"]  fn nvrtc_...
 #   #[ignore = "needs a GPU"]  fn gpu_...
+#   #[ignore = "needs a machine with no CUDA"]  fn bare_...
 set -euo pipefail
 # shellcheck source=scripts/lib.sh
 source "$(dirname -- "$(readlink -f -- "${BASH_SOURCE[0]}")")/lib.sh"
@@ -60,11 +61,22 @@ bin=$(build_samples dev) || die "the build failed"
 ignored=$(cargo_test --quiet -- --ignored --list) || die "the tests did not build"
 mapfile -t nvrtc_tests < <(tests_named nvrtc_ <<<"$ignored")
 mapfile -t gpu_tests < <(tests_named gpu_ <<<"$ignored")
-if strays=$(grep ': test$' <<<"$ignored" | grep -vE '^(.*::)?(nvrtc|gpu)_[^:]*: test$'); then
-    fail "an ignored test must be named nvrtc_* or gpu_*, or it never runs:"$'\n'"$strays"
+mapfile -t bare_tests < <(tests_named bare_ <<<"$ignored")
+if strays=$(grep ': test$' <<<"$ignored" | grep -vE '^(.*::)?(nvrtc|gpu|bare)_[^:]*: test$'); then
+    fail "an ignored test must be named nvrtc_*, gpu_* or bare_*, or it never runs:"$'\n'"$strays"
 fi
 
 stage "tests that need neither NVRTC nor a GPU" cargo_test
+
+# These play machines that lack a driver or NVRTC, and the system's own cannot be hidden from them.
+system=$(env -i HOME=/nonexistent PATH=/nonexistent "$bin/${samples[0]}" --list-devices --json) || system=''
+if [[ -n $unfetched ]]; then
+    skip_for_want_of_nvrtc "${#bare_tests[@]} tests of missing libraries, which need both wheels"
+elif [[ $(json_get "$system" no_gpu) == 'no CUDA driver'* && -n $(json_get "$system" no_nvrtc) ]]; then
+    stage "${#bare_tests[@]} tests of missing libraries" run_ignored "${bare_tests[@]}"
+else
+    note "skipped: ${#bare_tests[@]} tests of missing libraries, because CUDA is installed system-wide"
+fi
 
 # Some of these tests load both versions, so one wheel is not enough.
 if [[ -n $unfetched ]]; then

@@ -1,6 +1,6 @@
 //! Times a plain copy and a plain fill of so many bytes: the ceilings in `scripts/bench.sh`.
 //!
-//! Usage: `ceilings BYTES [DEVICE]`. It prints one JSON object, with times in microseconds.
+//! Usage: `ceilings [BYTES [DEVICE]]`. It prints one JSON object, with times in microseconds.
 
 use std::num::NonZeroU32;
 
@@ -14,8 +14,12 @@ const WORD: [u32; 4] = [0x5A5A_5A5A, 1, 2, 3];
 
 fn main() -> Result<()> {
     let mut numbers = std::env::args_os().skip(1).map(|arg| arg.to_str()?.parse::<usize>().ok());
-    let usage = "usage: ceilings BYTES [DEVICE], where BYTES is from 1 to 2^36";
-    let bytes = numbers.next().flatten().filter(|n| (1..=1 << 36).contains(n)).context(usage)?;
+    let usage = "usage: ceilings [BYTES [DEVICE]], where BYTES is from 1 to 2^36";
+    let bytes = numbers
+        .next()
+        .unwrap_or(Some(1 << 28))
+        .filter(|n| (1..=1 << 36).contains(n))
+        .context(usage)?;
     let device = numbers.next().map(|number| number.context(usage)).transpose()?;
     let count = bytes.div_ceil(size_of_val(&WORD));
 

@@ -14,7 +14,9 @@ fn main() -> Result<()> {
             .function(&context, "sample_layers")?;
 
     // Three layers of 2x2. Layer n holds 100n, 100n + 1, 100n + 2 and 100n + 3.
-    let image = Image::<f32, Layered2D>::from_fn([2, 2, 3], |[x, y, layer]| (100 * layer + 2 * y + x) as f32)?;
+    let image = Image::<f32, Layered2D>::from_fn([2, 2, 3], |[x, y, layer]| {
+        (100 * layer + 2 * y + x) as f32
+    })?;
     let array = LayeredArray2D::from_host(&stream, &image)?;
     let texture = Texture::new(&array, Sampler::normalized().filter(Filter::Linear))?;
     array.upload_region([0, 0, 1], [2, 2, 1], &[-1.0; 4])?;

@@ -11,6 +11,6 @@ mod sample;
 pub mod stand_ins;
 
 #[cfg(target_os = "linux")]
-pub use machine::{Machine, skip};
+pub use machine::Machine;
 pub use outcome::Outcome;
 pub use sample::Sample;

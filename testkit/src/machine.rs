@@ -1,10 +1,9 @@
 //! A made-up CUDA install for a sample to run on.
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::fs;
 use std::ops::Deref;
 use std::path::Path;
-use std::{fs, thread};
 
 use crate::{Outcome, Sample, stand_ins};
 
@@ -12,7 +11,7 @@ use crate::{Outcome, Sample, stand_ins};
 /// `LD_LIBRARY_PATH` (`lib`) all lie in the working folder.
 ///
 /// A real driver or toolkit in the system's folders cannot be hidden, only outranked. A test that
-/// needs there to be none asks first, and calls [`skip`].
+/// needs there to be none is ignored and named `bare_*`.
 #[derive(Debug)]
 pub struct Machine {
     sample: Sample,
@@ -121,11 +120,4 @@ impl Deref for Machine {
     fn deref(&self) -> &Sample {
         &self.sample
     }
-}
-
-/// Says that the current test cannot be done here. Unlike `eprintln!`, this is never captured.
-pub fn skip(reason: &str) {
-    let thread = thread::current();
-    let line = format!("SKIPPED {}: {reason}\n", thread.name().unwrap_or("a test"));
-    io::stderr().write_all(line.as_bytes()).unwrap();
 }

@@ -6,10 +6,12 @@ mod case;
 mod gpu;
 mod job;
 mod random;
+#[cfg(test)]
+mod tests;
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
@@ -87,16 +89,25 @@ fn run(flags: &Flags) -> Result<()> {
     let prober = on_gpu.then(|| Prober::new(flags.device)).transpose()?;
     prober.iter().for_each(|prober| eprintln!("answered by {}", prober.device.name));
 
+    answer_lines(input, out, path, |line| answer(line, prober.as_ref(), flags.record))
+}
+
+/// Writes one line for each line of `input` that is not blank. A refused case does not stop the rest.
+fn answer_lines(
+    input: impl BufRead,
+    mut out: impl Write,
+    path: &Path,
+    answer: impl Fn(&str) -> Result<Value>,
+) -> Result<()> {
     for (index, line) in input.split(b'\n').enumerate() {
-        let line = line.with_context(unreadable)?;
+        let line = line.with_context(|| format!("cannot read {}", path.display()))?;
         let is_utf16 = index == 0 && matches!(line[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]);
         ensure!(!is_utf16, "{} is UTF-16: save it as UTF-8", path.display());
         let line = String::from_utf8_lossy(&line);
         let line = line.trim_start_matches('\u{FEFF}').trim();
         if !line.is_empty() {
-            let answer = answer(line, prober.as_ref(), flags.record)
-                .unwrap_or_else(|error| json!({"error": format!("line {}: {error:#}", index + 1)}));
-            writeln!(out, "{answer}")?;
+            let refusal = |error| json!({"error": format!("line {}: {error:#}", index + 1)});
+            writeln!(out, "{}", answer(line).unwrap_or_else(refusal))?;
         }
     }
     Ok(())

@@ -41,9 +41,14 @@ impl<T: Texel, S: Shape> Image<T, S> {
     }
 
     /// Calls `texel_at` for each position, in storage order.
-    pub fn from_fn(size: S::Size, mut texel_at: impl FnMut(S::Size) -> T) -> Result<Self> {
+    // `Size` is `S::Size`. Named apart, it lets a closure unpack `[x, y]` before `S` is inferred.
+    pub fn from_fn<Size>(size: Size, mut texel_at: impl FnMut(Size) -> T) -> Result<Self>
+    where
+        S: Shape<Size = Size>,
+        Size: Copy + Default + AsRef<[usize]> + AsMut<[usize]>,
+    {
         let mut image = Self::zeros(size)?;
-        let mut position = S::Size::default();
+        let mut position = Size::default();
         for row in image.texels.chunks_exact_mut(size.as_ref()[0]) {
             for (x, texel) in row.iter_mut().enumerate() {
                 position.as_mut()[0] = x;

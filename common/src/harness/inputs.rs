@@ -10,20 +10,20 @@ use crate::{Image, Result, Texel};
 const RAMP_PERIOD: usize = 16_777_213;
 
 /// Like [`Image::from_fn`], on all cores.
-pub fn parallel_image<T: Texel, S: Shape>(
-    size: S::Size,
-    texel_at: impl Fn(S::Size) -> T + Sync,
+pub fn parallel_image<T: Texel, S: Shape<Size = [usize; AXES]>, const AXES: usize>(
+    size: [usize; AXES],
+    texel_at: impl Fn([usize; AXES]) -> T + Sync,
 ) -> Result<Image<T, S>> {
     let mut image = Image::zeros(size)?;
     let progress = Progress::within_stage(image.texels().len());
-    let width = size.as_ref()[0];
+    let width = size[0];
     image.texels_mut().par_chunks_mut(width).enumerate().for_each(|(mut row_index, row)| {
-        let mut position = S::Size::default();
-        for (index, length) in position.as_mut().iter_mut().zip(size.as_ref()).skip(1) {
+        let mut position = [0; AXES];
+        for (index, length) in position.iter_mut().zip(size).skip(1) {
             (*index, row_index) = (row_index % length, row_index / length);
         }
         for (x, texel) in row.iter_mut().enumerate() {
-            position.as_mut()[0] = x;
+            position[0] = x;
             *texel = texel_at(position);
         }
         progress.advance(width);

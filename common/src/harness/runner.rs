@@ -172,12 +172,17 @@ impl Harness {
     }
 
     /// Writes `--output`, if it was given: `result` as `.npy`, or else what `draw` makes of it.
+    /// After a failed check it writes nothing, since the file may be the only copy of the input.
     pub fn save<T: Texel, S: Shape>(
         &self,
         result: Image<T, S>,
         draw: impl FnOnce(Image<T, S>) -> Result<Picture>,
     ) -> Result<()> {
         let Some(output) = &self.output else { return Ok(()) };
+        if !self.report.passed {
+            note("the result is wrong, so --output was not written");
+            return Ok(());
+        }
         Progress::stage("saving", 0);
         if !output.is_npy() {
             return output.write_picture(&draw(result)?);

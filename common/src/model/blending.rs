@@ -23,8 +23,11 @@ pub(super) fn normalize(value: Word, scalar: Scalar) -> Word {
 
 /// Normalized integers are blended into a 16-bit number, whatever their own width.
 pub(super) fn integers(quads: &[Values], scalar: Scalar) -> Word {
-    let sum: i32 =
-        quads.iter().flat_map(|quad| &quad.taps).map(|&(value, weight)| value as i32 * weight as i32).sum();
+    let sum: i32 = quads
+        .iter()
+        .flat_map(|quad| &quad.taps)
+        .map(|&(value, weight)| value as i32 * weight as i32)
+        .sum();
     let result = match scalar {
         // The shifts stand in for multiplying by 65535 / (255 * 256), and by 32767 / (127 * 256).
         Scalar::U8 => (sum + ((sum + 128) >> 8)) as f32 / 65_535.0,

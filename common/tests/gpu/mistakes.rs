@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use common::cudarc::driver::CudaContext;
+use common::cudarc::driver::{CudaContext, sys};
 use common::{
     Address, Array1D, Array2D, Error, LayeredArray1D, Pitched2D, Sampler, Storage, Surface,
 };
@@ -13,6 +13,16 @@ use super::*;
 fn assert_says(result: common::Result<impl Debug>, words: &str) {
     let message = result.unwrap_err().to_string();
     assert!(message.contains(words), "{message}");
+}
+
+/// `CudaContext::new` would give the same primary context again.
+fn second_context(first: &CudaContext) -> Result<Arc<CudaContext>> {
+    let (device, mut context) = (first.cu_device(), std::ptr::null_mut());
+    // SAFETY: the device is open, and cudarc takes over the new context.
+    unsafe {
+        sys::cuCtxCreate_v4(&mut context, std::ptr::null_mut(), 0, device).result()?;
+        Ok(CudaContext::from_raw_context(first.ordinal(), device, context)?)
+    }
 }
 
 #[test]
@@ -65,7 +75,7 @@ fn gpu_refuses_a_bad_copy_and_leaves_the_texels_alone() -> Result<()> {
     let layers = LayeredArray1D::zeros(&stream, [4, 3])?;
     assert_says(array.copy_region_from([0, 0], [2, 2], &layers, [0, 0]), "with the axes of");
 
-    let other = CudaContext::new_non_primary(stream.context().ordinal(), 0)?.default_stream();
+    let other = second_context(stream.context())?.default_stream();
     assert_says(array.copy_from(&Array2D::zeros(&other, [4, 3])?), "another CUDA context");
     assert_eq!(array.download()?.texels(), [7; 12]);
     Ok(())

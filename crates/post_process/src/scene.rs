@@ -29,7 +29,7 @@ pub(crate) enum Scene {
 
 impl Scene {
     pub(crate) fn draw(self, size: [usize; 2]) -> Result<Rgba> {
-        parallel_image(size, |[x, y]: [usize; 2]| match self {
+        parallel_image(size, |[x, y]| match self {
             Self::Lights => town(x, y, size),
             Self::Noise => (random_at(x, y).u32(..) | 0xFF00_0000).to_le_bytes(),
         })

@@ -90,7 +90,7 @@ where
 {
     let table: [F; 256] = std::array::from_fn(|channel| convert(channel as f32 / 255.0));
     let [width, _] = image.size();
-    parallel_image(image.size(), |[x, y]: [usize; 2]| {
+    parallel_image(image.size(), |[x, y]| {
         image.texels()[y * width + x].map(|channel| table[usize::from(channel)])
     })
 }

@@ -62,14 +62,13 @@ fn sampler(width: usize) -> Sampler {
 
 /// The right answer needs no geometry: each texel, negated in place.
 fn expected(width: usize) -> common::Result<Image<f32, Cube>> {
-    let negated = |[x, y, face]: [usize; 3]| -ramp_value((face * width + y) * width + x);
-    parallel_image([width, width, 6], negated)
+    parallel_image([width, width, 6], |[x, y, face]| -ramp_value((face * width + y) * width + x))
 }
 
 fn cross(cube: &Image<f32, Cube>) -> Result<Picture> {
     let [width, ..] = cube.size();
     let size = [4 * width, 3 * width];
-    let pixels: Image<[u8; 4]> = parallel_image(size, |[x, y]: [usize; 2]| {
+    let pixels: Image<[u8; 4]> = parallel_image(size, |[x, y]| {
         let face = CROSS.iter().position(|&place| place == [x / width, y / width]);
         let texel = face.and_then(|face| cube.get([x % width, y % width, face]));
         texel.map_or([255; 4], |value| ramp_color(-value, [width, width]))

@@ -9,5 +9,5 @@ pub(crate) fn shift(input: &Image<f32>, offset: [i32; 2]) -> Result<Image<f32>> 
     let size = input.size();
     let centre =
         |i: usize, axis: usize| ((i as i32 + offset[axis]) as f32 + 0.5) / size[axis] as f32;
-    Ok(parallel_image(size, |[x, y]: [usize; 2]| texture.sample([centre(x, 0), centre(y, 1)]))?)
+    Ok(parallel_image(size, |[x, y]| texture.sample([centre(x, 0), centre(y, 1)]))?)
 }

@@ -9,5 +9,5 @@ pub(crate) fn shifted_ramp(size: [usize; 2], shift: [i64; 2]) -> Result<Image<f3
         (0..size[axis]).map(|i| source(i) as usize).collect()
     };
     let (columns, rows) = (sources(0), sources(1));
-    parallel_image(size, |[x, y]: [usize; 2]| ramp_value(rows[y] * size[0] + columns[x]))
+    parallel_image(size, |[x, y]| ramp_value(rows[y] * size[0] + columns[x]))
 }

@@ -8,7 +8,7 @@ use crate::Volume;
 
 pub(crate) fn paint(size @ [width, _, depth]: [usize; 3]) -> Result<Volume> {
     let gradient = |index: usize, length: usize| (255 * index / (length - 1).max(1)) as u8;
-    let painted = parallel_image(size, |[x, _, z]: [usize; 3]| {
+    let painted = parallel_image(size, |[x, _, z]| {
         [gradient(x, width), gradient(z, depth), (z % 2 * 255) as u8, 255]
     })?;
     read_back(&painted)

@@ -52,7 +52,7 @@ fn sheet_size([width, height, depth]: [usize; 3]) -> [usize; 2] {
 
 fn sheet(volume: &Volume) -> Result<Picture> {
     let ([width, height, _], size) = (volume.size(), sheet_size(volume.size()));
-    let pixels: Image<[u8; 4]> = parallel_image(size, |[x, y]: [usize; 2]| {
+    let pixels: Image<[u8; 4]> = parallel_image(size, |[x, y]| {
         let z = y / height * (size[0] / width) + x / width;
         let texel = volume.get([x % width, y % height, z]);
         texel.map_or([255; 4], |[blue, green, red, alpha]| [red, green, blue, alpha])

@@ -5,7 +5,7 @@ use std::ptr;
 
 use cudarc::nvrtc::sys::nvrtcProgram;
 
-use super::api::{Api, Getters};
+use super::api::{Api, Status, call};
 use super::{Program, Target, library};
 use crate::description::{Error, Result};
 
@@ -28,19 +28,38 @@ pub(super) fn run(program: &Program, target: Target) -> Result<Compiled> {
 }
 
 fn try_run(api: &Api, program: &Program, target: Target) -> Result<Compiled, String> {
-    let handle = Handle::new(api, program)?;
+    let owner = Owner::new(api, program)?;
+    let handle = owner.handle;
     // NVRTC 12 and 13 both default to C++17.
     let architecture = format!("--gpu-architecture={target}");
     let options = CStrings::new([&architecture].into_iter().chain(&program.options))?;
     // SAFETY: the handle is alive, and `options` holds as many C strings as it says.
-    let status = unsafe { (api.compile)(handle.raw, options.count(), options.as_ptr()) };
+    let status =
+        unsafe { call!(api, nvrtcCompileProgram(handle, options.count(), options.as_ptr())) };
 
-    let log = handle.output(api.log)?;
+    // NVRTC hands out each result through a pair of functions: one for its size, one for itself.
+    macro_rules! output {
+        ($get_size:ident, $get:ident) => {{
+            let mut size = 0;
+            // SAFETY: the handle is alive.
+            let status = unsafe { call!(api, $get_size(handle, &raw mut size)) };
+            api.check(stringify!($get_size), status)?;
+            let mut bytes = vec![0_u8; size];
+            if size > 0 {
+                let buffer = bytes.as_mut_ptr().cast::<c_char>();
+                // SAFETY: the buffer has the size that NVRTC asked for.
+                let status = unsafe { call!(api, $get(handle, buffer)) };
+                api.check(stringify!($get), status)?;
+            }
+            bytes
+        }};
+    }
+    let log = output!(nvrtcGetProgramLogSize, nvrtcGetProgramLog);
     let log = String::from_utf8_lossy(&log).trim_end_matches(['\0', '\n']).to_owned();
     api.check("nvrtcCompileProgram", status).map_err(|error| format!("{log}\n{error}"))?;
     let image = match target {
-        Target::Cubin(_) => handle.output(api.cubin)?,
-        Target::Ptx(_) => handle.output(api.ptx)?,
+        Target::Cubin(_) => output!(nvrtcGetCUBINSize, nvrtcGetCUBIN),
+        Target::Ptx(_) => output!(nvrtcGetPTXSize, nvrtcGetPTX),
     };
     if image.is_empty() {
         return Err("NVRTC made no code: see whether an option asks for another output".to_owned());
@@ -49,45 +68,32 @@ fn try_run(api: &Api, program: &Program, target: Target) -> Result<Compiled, Str
 }
 
 /// Owns an `nvrtcProgram`.
-struct Handle<'a> {
+struct Owner<'a> {
     api: &'a Api,
-    raw: nvrtcProgram,
+    handle: nvrtcProgram,
 }
 
-impl<'a> Handle<'a> {
+impl<'a> Owner<'a> {
     fn new(api: &'a Api, program: &Program) -> Result<Self, String> {
         let main = CStrings::new([&program.main.text, &program.main.name])?;
         let texts = CStrings::new(program.headers.iter().map(|header| &header.text))?;
         let names = CStrings::new(program.headers.iter().map(|header| &header.name))?;
-        let mut raw = ptr::null_mut();
+        let mut handle = ptr::null_mut();
         // SAFETY: every pointer is to a C string that outlives the call, and NVRTC copies them.
         let status = unsafe {
             let (text, name) = (main.pointers[0], main.pointers[1]);
-            let headers = texts.count();
-            (api.create)(&mut raw, text, name, headers, texts.as_ptr(), names.as_ptr())
+            let (headers, texts, names) = (texts.count(), texts.as_ptr(), names.as_ptr());
+            call!(api, nvrtcCreateProgram(&raw mut handle, text, name, headers, texts, names))
         };
         api.check("nvrtcCreateProgram", status)?;
-        Ok(Self { api, raw })
-    }
-
-    fn output(&self, (get_size, get): Getters) -> Result<Vec<u8>, String> {
-        let mut size = 0;
-        // SAFETY: the handle is alive.
-        self.api.check("measuring NVRTC's output", unsafe { get_size(self.raw, &mut size) })?;
-        let mut bytes = vec![0; size];
-        if size > 0 {
-            // SAFETY: the buffer has the size that NVRTC asked for.
-            let status = unsafe { get(self.raw, bytes.as_mut_ptr().cast()) };
-            self.api.check("reading NVRTC's output", status)?;
-        }
-        Ok(bytes)
+        Ok(Self { api, handle })
     }
 }
 
-impl Drop for Handle<'_> {
+impl Drop for Owner<'_> {
     fn drop(&mut self) {
         // SAFETY: the handle is alive, and is not used again.
-        unsafe { (self.api.destroy)(&mut self.raw) };
+        unsafe { call!(self.api, nvrtcDestroyProgram(&raw mut self.handle)) };
     }
 }
 

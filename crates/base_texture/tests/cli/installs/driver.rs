@@ -2,7 +2,7 @@
 
 use testkit::{Machine, stand_ins};
 
-use super::{is_skipped_for_a_real, machine};
+use super::machine;
 use crate::BINARY;
 
 #[track_caller]
@@ -25,19 +25,17 @@ fn assert_never_falls_back(machine: &Machine, reason: &[&str]) {
 }
 
 #[test]
-fn no_driver_means_no_gpu() {
-    if !is_skipped_for_a_real("driver") {
-        let reason = ["no CUDA driver", "libcuda.so.1", "LD_LIBRARY_PATH", "install NVIDIA's"];
-        assert_no_gpu(&Machine::bare(BINARY), &reason);
-    }
+#[ignore = "needs a machine with no CUDA"]
+fn bare_no_driver_means_no_gpu() {
+    let reason = ["no CUDA driver", "libcuda.so.1", "LD_LIBRARY_PATH", "install NVIDIA's"];
+    assert_no_gpu(&Machine::bare(BINARY), &reason);
 }
 
 #[test]
-fn a_driver_file_that_does_not_load_is_named() {
-    if !is_skipped_for_a_real("driver") {
-        let machine = Machine::bare(BINARY).file("lib/libcuda.so.1", "");
-        assert_no_gpu(&machine, &["no CUDA driver", "lib/libcuda.so.1"]);
-    }
+#[ignore = "needs a machine with no CUDA"]
+fn bare_a_driver_file_that_does_not_load_is_named() {
+    let machine = Machine::bare(BINARY).file("lib/libcuda.so.1", "");
+    assert_no_gpu(&machine, &["no CUDA driver", "lib/libcuda.so.1"]);
 }
 
 #[test]
@@ -95,10 +93,9 @@ fn a_broken_driver_is_not_waived_for_want_of_nvrtc() {
 }
 
 #[test]
-fn libcuda_so_1_alone_is_enough_as_on_wsl() {
-    if !is_skipped_for_a_real("driver") {
-        let machine = machine();
-        std::fs::rename(machine.path("lib/libcuda.so"), machine.path("lib/libcuda.so.1")).unwrap();
-        assert_eq!(machine.run("").json()["device"], "Stand-in 0");
-    }
+#[ignore = "needs a machine with no CUDA"]
+fn bare_libcuda_so_1_alone_is_enough_as_on_wsl() {
+    let machine = machine();
+    std::fs::rename(machine.path("lib/libcuda.so"), machine.path("lib/libcuda.so.1")).unwrap();
+    assert_eq!(machine.run("").json()["device"], "Stand-in 0");
 }

@@ -5,9 +5,9 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::Command;
 
-use testkit::{Machine, skip, stand_ins};
+use testkit::{Machine, stand_ins};
 
-use super::{is_skipped_for_a_real, machine};
+use super::machine;
 use crate::BINARY;
 
 const WHEEL: &str = "lib/python3.12/site-packages/nvidia/cu13/lib";
@@ -32,10 +32,8 @@ fn assert_finds_13_in(machine: Machine, folder: impl AsRef<Path>) {
 }
 
 #[test]
-fn a_gpu_without_nvrtc_is_waived_with_what_to_do_and_where_we_looked() {
-    if is_skipped_for_a_real("nvrtc") {
-        return;
-    }
+#[ignore = "needs a machine with no CUDA"]
+fn bare_a_gpu_without_nvrtc_is_waived_with_what_to_do_and_where_we_looked() {
     let machine = no_nvrtc().set("CUDA_HOME", "/nowhere");
     for arguments in ["", "--backend gpu"] {
         let outcome = machine.run(arguments);
@@ -67,10 +65,8 @@ fn a_toolkit_may_have_any_name() {
 }
 
 #[test]
-fn it_is_found_in_conda_a_virtual_environment_and_the_cache() {
-    if is_skipped_for_a_real("nvrtc") {
-        return;
-    }
+#[ignore = "needs a machine with no CUDA"]
+fn bare_it_is_found_in_conda_a_virtual_environment_and_the_cache() {
     assert_finds_13_in(no_nvrtc().point("CONDA_PREFIX", "env"), "env/lib");
     assert_finds_13_in(no_nvrtc().point("CONDA_PREFIX", "env"), format!("env/{WHEEL}"));
     assert_finds_13_in(no_nvrtc().point("VIRTUAL_ENV", "env"), format!("env/{WHEEL}"));
@@ -80,16 +76,13 @@ fn it_is_found_in_conda_a_virtual_environment_and_the_cache() {
 }
 
 #[test]
-fn it_is_found_among_the_active_pythons_packages() {
+#[ignore = "needs a machine with no CUDA"]
+fn bare_it_is_found_among_the_active_pythons_packages() {
     let asked = Command::new("python3").args(["-c", "import sys; print(sys.executable)"]).output();
-    let Some(answer) = asked.ok().filter(|answer| answer.status.success()) else {
-        return skip("there is no python3");
-    };
-    if !is_skipped_for_a_real("nvrtc") {
-        let python = OsStr::from_bytes(answer.stdout.trim_ascii_end());
-        let machine = no_nvrtc().link("bin/python3", python).point("PYTHONPATH", "site");
-        assert_finds_13_in(machine, "site/nvidia/cu13/lib");
-    }
+    let answer = asked.expect("this test needs python3");
+    let python = OsStr::from_bytes(answer.stdout.trim_ascii_end());
+    let machine = no_nvrtc().link("bin/python3", python).point("PYTHONPATH", "site");
+    assert_finds_13_in(machine, "site/nvidia/cu13/lib");
 }
 
 /// Machines whose first NVRTC is broken, on the loader's path or off it, each with the reason.
@@ -122,21 +115,19 @@ fn a_broken_one_is_passed_over() {
 }
 
 #[test]
-fn with_no_other_the_broken_one_is_named_with_the_reason() {
-    if !is_skipped_for_a_real("nvrtc") {
-        for (machine, reason) in with_a_broken_nvrtc() {
-            let outcome = machine.run("").refuses(2, &["lib/libnvrtc.so.13", reason]);
-            assert_eq!(outcome.stderr.matches("Passed over").count(), 1, "{outcome:#?}");
-        }
+#[ignore = "needs a machine with no CUDA"]
+fn bare_with_no_other_the_broken_one_is_named_with_the_reason() {
+    for (machine, reason) in with_a_broken_nvrtc() {
+        let outcome = machine.run("").refuses(2, &["lib/libnvrtc.so.13", reason]);
+        assert_eq!(outcome.stderr.matches("Passed over").count(), 1, "{outcome:#?}");
     }
 }
 
 #[test]
-fn one_newer_than_the_driver_is_an_error_that_names_the_one_to_fetch() {
-    if !is_skipped_for_a_real("nvrtc") {
-        let outcome = machine().set("STAND_IN_VERSION", "12040").run("");
-        outcome.refuses(1, &["NVRTC 13.42", "newer than the driver", "12.4", "fetch_nvrtc.sh 12"]);
-    }
+#[ignore = "needs a machine with no CUDA"]
+fn bare_one_newer_than_the_driver_is_an_error_that_names_the_one_to_fetch() {
+    let outcome = machine().set("STAND_IN_VERSION", "12040").run("");
+    outcome.refuses(1, &["NVRTC 13.42", "newer than the driver", "12.4", "fetch_nvrtc.sh 12"]);
 }
 
 #[test]
@@ -160,8 +151,11 @@ fn a_gpu_newer_than_nvrtc_gets_ptx() {
 fn a_gpu_older_than_nvrtc_supports_is_an_error() {
     let kepler = machine().nvrtc(12, "lib").set("STAND_IN_DEVICES", "3,5,15,875000");
     kepler.run("").refuses(1, &["supports sm_50 and later", "sm_35", "Use a newer GPU"]);
-    if !is_skipped_for_a_real("nvrtc") {
-        let volta = machine().set("STAND_IN_DEVICES", "7,0,80,1530000");
-        volta.run("").refuses(1, &["supports sm_75 and later", "sm_70", "fetch_nvrtc.sh 12"]);
-    }
+}
+
+#[test]
+#[ignore = "needs a machine with no CUDA"]
+fn bare_a_gpu_too_old_for_13_names_the_one_to_fetch() {
+    let volta = machine().set("STAND_IN_DEVICES", "7,0,80,1530000");
+    volta.run("").refuses(1, &["supports sm_75 and later", "sm_70", "fetch_nvrtc.sh 12"]);
 }

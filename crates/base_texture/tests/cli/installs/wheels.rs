@@ -6,21 +6,20 @@ use std::{env, fs};
 
 use testkit::Machine;
 
-use super::is_skipped_for_a_real;
 use crate::BINARY;
 
-fn assert_compiles_with(major: u32, package: &str) {
-    let variable = format!("NVRTC_{major}_DIR");
-    let folder = env::var_os(&variable).unwrap_or_else(|| panic!("{variable} is not set"));
-    let folder = fs::canonicalize(folder).unwrap();
-    let package = format!("env/lib/python3.12/site-packages/nvidia/{package}");
+const PACKAGES: [(u32, &str); 2] = [(12, "cuda_nvrtc"), (13, "cu13")];
 
-    // A real toolkit outranks a virtual environment, but not `CUDA_HOME`.
-    let mut ways = vec![("CUDA_HOME", package.as_str())];
-    ways.extend((!is_skipped_for_a_real("nvrtc")).then_some(("VIRTUAL_ENV", "env")));
-    for (variable, place) in ways {
+/// `point` leads the machine to the folder of the wheel's package.
+fn assert_both_compile(point: fn(Machine, &str) -> Machine) {
+    for (major, package) in PACKAGES {
+        let variable = format!("NVRTC_{major}_DIR");
+        let folder = env::var_os(&variable).unwrap_or_else(|| panic!("{variable} is not set"));
+        let folder = fs::canonicalize(folder).unwrap();
+        let package = format!("env/lib/python3.12/site-packages/nvidia/{package}");
+
         let machine = Machine::with_driver(BINARY).link(&format!("{package}/lib"), &folder);
-        let machine = machine.point(variable, place);
+        let machine = point(machine, &package);
         let nvrtc = &machine.run("--list-devices").json()["nvrtc"];
         let library = machine.path(format!("{package}/lib/libnvrtc.so.{major}"));
         assert_eq!(nvrtc["location"], library.to_str().unwrap());
@@ -36,12 +35,13 @@ fn assert_compiles_with(major: u32, package: &str) {
 
 #[test]
 #[ignore = "needs NVRTC"]
-fn nvrtc_12_is_found_in_its_wheel_and_compiles() {
-    assert_compiles_with(12, "cuda_nvrtc");
+fn nvrtc_12_and_13_compile_from_cuda_home() {
+    assert_both_compile(|machine, package| machine.point("CUDA_HOME", package));
 }
 
+/// A toolkit in the system's folders would outrank these.
 #[test]
-#[ignore = "needs NVRTC"]
-fn nvrtc_13_is_found_in_its_wheel_and_compiles() {
-    assert_compiles_with(13, "cu13");
+#[ignore = "needs a machine with no CUDA"]
+fn bare_12_and_13_compile_from_a_virtual_environment() {
+    assert_both_compile(|machine, _| machine.point("VIRTUAL_ENV", "env"));
 }

@@ -1,0 +1,8 @@
+use common::model;
+use common::shape::D3;
+
+fn gather(volume: &model::Texture<f32, D3>) {
+    let _ = volume.gather::<[f32; 4]>([0.5, 0.5], 0);
+}
+
+fn main() {}

@@ -1,0 +1,11 @@
+use common::Texture;
+use common::cudarc::driver::{CudaFunction, CudaStream, PushKernelArg};
+
+fn launch(stream: &CudaStream, kernel: &CudaFunction, texture: Texture<f32>) {
+    let mut launch = stream.launch_builder(kernel);
+    launch.arg(&texture);
+    drop(texture);
+    launch.arg(&1);
+}
+
+fn main() {}

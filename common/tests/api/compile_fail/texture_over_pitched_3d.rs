@@ -1,0 +1,8 @@
+use common::shape::D3;
+use common::{Pitched3D, Sampler, Texture};
+
+fn sample(volume: &Pitched3D<f32>) {
+    let _ = Texture::<f32, D3>::new(volume, Sampler::pixels());
+}
+
+fn main() {}
