@@ -208,6 +208,7 @@ impl Sampler {
         self.srgb && (channel == 0 || channel + 1 < format.channels)
     }
 
+    #[inline]
     pub(crate) fn blends(&self) -> bool {
         self.filter == Filter::Linear || self.mip_filter == Filter::Linear
     }

@@ -2,8 +2,9 @@
 
 use std::ffi::c_void;
 use std::ptr;
+use std::sync::Arc;
 
-use cudarc::driver::{CudaStream, sys};
+use cudarc::driver::{CudaStream, DevicePtrMut, sys};
 
 use super::Place;
 use crate::description::{Dimensions, Error, Extent, Layout, Result};
@@ -100,6 +101,11 @@ impl Side {
             && other.address_of([0; 3]) <= last(self)
     }
 
+    /// Whether both are arrays, and start at different slices.
+    pub(super) fn crosses_slices(&self, other: &Self) -> bool {
+        !self.array.is_null() && !other.array.is_null() && self.origin[2] != other.origin[2]
+    }
+
     fn address_of(&self, offset: Extent) -> u64 {
         let [x, y, slice] = [0, 1, 2].map(|axis| self.origin[axis] + offset[axis]);
         self.address + ((slice * self.rows + y) * self.pitch + x) as u64
@@ -160,6 +166,36 @@ pub(super) unsafe fn enqueue(
     };
     // SAFETY: the caller vouches for both sides.
     unsafe { sys::cuMemcpy3DAsync_v2(&copy, stream.cu_stream()) }.check("cuMemcpy3DAsync")
+}
+
+/// Like [`enqueue`], one slice at a time through a buffer.
+///
+/// Asked to copy between two layers or faces of one array, the driver (seen in CUDA 13.0) reports
+/// success and reads the wrong one.
+///
+/// # Safety
+/// As for [`enqueue`].
+pub(super) unsafe fn enqueue_through_buffer(
+    stream: &Arc<CudaStream>,
+    mut from: Side,
+    mut to: Side,
+    [pitch, rows, slices]: Extent,
+) -> Result<()> {
+    let mut buffer = stream.alloc_zeros::<u8>(pitch * rows).check("allocating a copy's buffer")?;
+    let (address, _in_use) = buffer.device_ptr_mut(stream);
+    let kind = sys::CUmemorytype::CU_MEMORYTYPE_DEVICE;
+    let buffer = Side { kind, address, array: ptr::null_mut(), pitch, rows, origin: [0; 3] };
+    for _ in 0..slices {
+        // SAFETY: the caller vouches for both sides. The buffer holds a slice, and is freed in the
+        // stream's order.
+        unsafe {
+            enqueue(stream, from, buffer, [pitch, rows, 1])?;
+            enqueue(stream, buffer, to, [pitch, rows, 1])?;
+        }
+        from.origin[2] += 1;
+        to.origin[2] += 1;
+    }
+    Ok(())
 }
 
 #[cfg(test)]

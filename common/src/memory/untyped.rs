@@ -207,9 +207,18 @@ impl UntypedStorage {
             true => Ok(()),
             false => waiter.join(other).check("joining two streams"),
         };
+        let is_one_array =
+            self.place == source.place || Arc::ptr_eq(&self.allocation, &source.allocation);
+        let between_layers =
+            is_one_array && self.layout.shape != ShapeKind::D3 && from.crosses_slices(&to);
         join(ours, theirs)?;
         // SAFETY: both sides were checked, and dropping either storage waits for the copy.
-        unsafe { copy::enqueue(ours, from, to, extent) }?;
+        unsafe {
+            match between_layers {
+                true => copy::enqueue_through_buffer(ours, from, to, extent),
+                false => copy::enqueue(ours, from, to, extent),
+            }
+        }?;
         join(theirs, ours)
     }
 

@@ -6,17 +6,19 @@ use crate::description::{Extent, Filter, Layout, Placement, Sampler};
 /// A position along an axis has this many bits after the point, so it counts 512ths of a texel.
 pub(super) const POSITION_BITS: u32 = 9;
 
-/// `floor(x * 2^bits)`. NaN and denormals are 0.
+/// `floor(x * 2^bits)`, for up to 23 bits. NaN and denormals are 0.
 #[inline]
 pub(super) fn to_fixed(x: f32, bits: u32) -> i64 {
-    if x.is_nan() || x.is_subnormal() {
+    if x.is_nan() || x.abs() < f32::MIN_POSITIVE {
         return 0;
     }
     // From here on every float is an even number far outside the texture, so all act alike.
     const HUGE: f32 = 16_777_216.0;
-    let scaled = f64::from(x.clamp(-HUGE, HUGE)) * f64::from(1 << bits);
-    let truncated = scaled as i64;
-    truncated - i64::from(truncated as f64 > scaled)
+    let magnitude = x.abs().to_bits().min(HUGE.to_bits());
+    let (exponent, significand) = (magnitude >> 23, i64::from(magnitude & 0x7F_FFFF | 1 << 23));
+    let signed = if x < 0.0 { -significand } else { significand };
+    // x is `signed * 2^(exponent - 150)`. Going up first leaves one shift down, which floors.
+    (signed << 24) >> (150 + 24 - exponent - bits).min(63)
 }
 
 /// How many bits after the point a normalized coordinate keeps, on each axis of one mip level.
@@ -27,7 +29,7 @@ pub(super) fn fraction_bits(layout: &Layout, [width, height, depth]: Extent) -> 
         && matches!(layout.placement, Placement::Pitched | Placement::Array);
     let bits =
         |length, steps: [usize; 2]| 21 + steps.iter().filter(|&&s| length > s).count() as u32;
-    let z = if layout.shape == ShapeKind::D3 { bits(depth, [2240, 16_384]) } else { 21 };
+    let z = if layout.shape == ShapeKind::D3 { bits(depth, [2300, 16_384]) } else { 21 };
     let xy = bits(width.max(height), [8192, if is_plain { 65_536 } else { 16_384 }]).max(z);
     [xy, xy, z]
 }
@@ -58,6 +60,7 @@ pub(super) fn mip_level(lod: f32, sampler: &Sampler, levels: usize) -> (usize, u
 }
 
 /// The hardware takes a layer as unsigned, so one below 0 reads the last, like one past the end.
+#[inline]
 pub(super) fn layer_index(layer: i32, layers: usize) -> usize {
     (layer as u32 as usize).min(layers - 1)
 }

@@ -16,8 +16,8 @@ pub(super) fn face_and_coordinates(direction: [f32; 3]) -> (usize, [f32; 2]) {
     // NaN loses to any number.
     let (face, s, t) = project(on_cube, on_cube.map(|c| if c.is_nan() { -1.0 } else { c.abs() }));
     let [s, t] = [s, t].map(|c| if c.is_infinite() { c.signum() } else { c });
-    // (c + 1) / 2, done in fixed point. The result has 23 bits at most, so an f32 holds it.
-    let to_unit = |c| (to_fixed(c, 21) + (1 << 21)) as f32 / (1 << 22) as f32;
+    // (c + 1) / 2, done in fixed point. The result has 24 bits at most, so an f32 holds it.
+    let to_unit = |c| (to_fixed(c, 22) + (1 << 22)) as f32 / (1 << 23) as f32;
     (face, [to_unit(s), to_unit(t)])
 }
 

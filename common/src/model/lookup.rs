@@ -10,7 +10,7 @@ use super::texels::{self, Word};
 use super::weights::{Footprint, Quad, Tap, corners, part, share};
 use crate::description::shape::ShapeKind;
 use crate::description::{
-    Address, Error, Extent, Filter, Layout, Placement, Read, Result, Sampler,
+    Address, Error, Extent, Filter, Format, Layout, Placement, Read, Result, Sampler,
 };
 
 /// The longest axis that the measured cards allow. The rules are unknown past it.
@@ -83,29 +83,39 @@ impl<'a> UntypedTexture<'a> {
     #[inline]
     pub fn fetch(&self, index: i32) -> [u32; 4] {
         match usize::try_from(index) {
-            Ok(index) if index < self.layout.extent[0] => self.unfiltered(0, Some(index)),
+            Ok(index) if index < self.layout.extent[0] => {
+                self.unfiltered(self.layout.format, 0, Some(index))
+            }
             _ => [0; 4],
         }
     }
 
     /// `tex2D` and its relatives. `point` is a position, or for a cubemap a direction.
     /// What the shape does not have, be it an axis, layers or levels, is not looked at.
-    #[inline]
     pub fn sample(&self, point: [f32; 3], layer: i32, lod: f32) -> [u32; 4] {
-        let (point, slice) = self.locate(point, layer);
+        self.sample_as(self.layout.format, self.layout.shape, point, layer, lod)
+    }
+
+    /// Takes the layout's own format and shape. The typed model passes them as constants, so that
+    /// a point lookup compiles down to a few instructions.
+    #[inline(always)]
+    pub(super) fn sample_as(
+        &self,
+        format: Format,
+        shape: ShapeKind,
+        point: [f32; 3],
+        layer: i32,
+        lod: f32,
+    ) -> [u32; 4] {
+        let (point, slice) = self.locate(shape, point, layer);
         let (level, coarser_weight) = match self.levels.len() {
             1 => (0, 0),
             levels => mip_level(lod, &self.sampler, levels),
         };
-        if !self.sampler.blends() {
-            return self.unfiltered(level, self.nearest(level, point, slice));
+        match self.sampler.blends() {
+            true => self.blended(level, coarser_weight, point, slice),
+            false => self.unfiltered(format, level, self.nearest(shape, level, point, slice)),
         }
-        let mut footprint = Footprint::new();
-        self.add_level(&mut footprint, level, point, slice, 256 - coarser_weight);
-        if coarser_weight != 0 {
-            self.add_level(&mut footprint, level + 1, point, slice, coarser_weight);
-        }
-        self.each_channel(|channel| self.blend(&footprint, channel))
     }
 
     /// `tex2Dgather`, for a gather array: one channel of the four texels that a linear lookup would
@@ -130,7 +140,7 @@ impl<'a> UntypedTexture<'a> {
         let [x, y] = [0, 1].map(|i| self.axis(level, i).around(self.position(level, i, point[i])));
         let texels = corners(x, y).map(|(x, y)| level.index(x, y, Some(0)));
         Ok([2, 3, 1, 0].map(|corner| {
-            let value = self.read(0, texels[corner], channel);
+            let value = self.read(self.layout.format, 0, texels[corner], channel);
             // All but raw integers pass through the filter, with all the weight on one tap.
             let is_raw = self.sampler.returns_integers(self.layout.format.scalar);
             if is_raw { value } else { self.filter_one(value, channel) }
@@ -141,10 +151,10 @@ impl<'a> UntypedTexture<'a> {
 /// Finding the texels.
 impl UntypedTexture<'_> {
     /// The coordinates within a slice, and that slice. A volume's is left to its z coordinate.
-    #[inline]
-    fn locate(&self, [x, y, z]: [f32; 3], layer: i32) -> ([f32; 3], usize) {
+    #[inline(always)]
+    fn locate(&self, shape: ShapeKind, [x, y, z]: [f32; 3], layer: i32) -> ([f32; 3], usize) {
         let slices = self.layout.extent[2];
-        match self.layout.shape {
+        match shape {
             // `tex1D` is a 2D lookup at y = 0.
             ShapeKind::D1 | ShapeKind::Layered1D => ([x, 0.0, 0.0], layer_index(layer, slices)),
             ShapeKind::D2 | ShapeKind::Layered2D => ([x, y, 0.0], layer_index(layer, slices)),
@@ -161,7 +171,7 @@ impl UntypedTexture<'_> {
         Axis { length: level.extent[axis], address: self.address[axis] }
     }
 
-    #[inline]
+    #[inline(always)]
     fn position(&self, level: &Level, axis: usize, coordinate: f32) -> i64 {
         if self.sampler.normalized {
             scale(coordinate, level.extent[axis], level.fraction_bits[axis])
@@ -170,12 +180,30 @@ impl UntypedTexture<'_> {
         }
     }
 
-    #[inline]
-    fn nearest(&self, level: usize, point: [f32; 3], slice: usize) -> Option<usize> {
+    #[inline(always)]
+    fn nearest_along(&self, level: &Level, axis: usize, point: [f32; 3]) -> Option<usize> {
+        // A shortcut for the commonest lookup, which gives the same texel.
+        if !self.sampler.normalized
+            && (0.0..level.extent[axis] as i32 as f32).contains(&point[axis])
+        {
+            return Some(point[axis] as u32 as usize);
+        }
+        self.axis(level, axis).nearest(self.position(level, axis, point[axis]))
+    }
+
+    #[inline(always)]
+    fn nearest(
+        &self,
+        shape: ShapeKind,
+        level: usize,
+        point: [f32; 3],
+        slice: usize,
+    ) -> Option<usize> {
         let level = &self.levels[level];
-        let along = |i: usize| self.axis(level, i).nearest(self.position(level, i, point[i]));
-        let slice = if self.layout.shape == ShapeKind::D3 { along(2) } else { Some(slice) };
-        level.index(along(0), along(1), slice)
+        let (x, y) = (self.nearest_along(level, 0, point), self.nearest_along(level, 1, point));
+        let z =
+            if shape == ShapeKind::D3 { self.nearest_along(level, 2, point) } else { Some(slice) };
+        level.index(x, y, z)
     }
 
     /// Adds the quads of one mip level, whose weights add up to `total`.
@@ -188,7 +216,8 @@ impl UntypedTexture<'_> {
         total: u32,
     ) {
         if self.sampler.filter == Filter::Point {
-            let tap = Tap { texel: self.nearest(index, point, slice), weight: total };
+            let tap =
+                Tap { texel: self.nearest(self.layout.shape, index, point, slice), weight: total };
             return to.push(Quad::new(index, [tap; 4], [false; 2]));
         }
         let level = &self.levels[index];
@@ -219,42 +248,57 @@ impl UntypedTexture<'_> {
 
 /// Turning them into a result.
 impl UntypedTexture<'_> {
-    /// Channels that the format lacks read as 0, and alpha is no exception.
-    #[inline]
-    fn each_channel(&self, value: impl Fn(usize) -> Word) -> [Word; 4] {
-        std::array::from_fn(|c| if c < self.layout.format.channels { value(c) } else { 0 })
-    }
-
-    #[inline]
-    fn read(&self, level: usize, texel: Option<usize>, channel: usize) -> Word {
-        let format = self.layout.format;
+    #[inline(always)]
+    fn read(&self, format: Format, level: usize, texel: Option<usize>, channel: usize) -> Word {
         let Some(texel) = texel else { return self.border[channel] };
         texels::read(self.levels[level].bytes, format.scalar, texel * format.channels + channel)
-    }
-
-    #[inline]
-    fn returns_stored_values(&self) -> bool {
-        self.sampler.read == Read::Element
     }
 
     fn is_srgb(&self, channel: usize) -> bool {
         self.sampler.decodes_srgb(self.layout.format, channel)
     }
 
-    #[inline]
-    fn unfiltered(&self, level: usize, texel: Option<usize>) -> [Word; 4] {
-        if self.returns_stored_values() {
-            return self.each_channel(|channel| self.read(level, texel, channel));
+    /// Channels that the format lacks read as 0, and alpha is no exception.
+    #[inline(always)]
+    fn unfiltered(&self, format: Format, level: usize, texel: Option<usize>) -> [Word; 4] {
+        let mut result = [0; 4];
+        for (channel, value) in result[..format.channels].iter_mut().enumerate() {
+            *value = self.read(format, level, texel, channel);
         }
-        self.each_channel(|channel| match self.read(level, texel, channel) {
+        if self.sampler.read == Read::Element { result } else { self.normalized(result) }
+    }
+
+    fn normalized(&self, stored: [Word; 4]) -> [Word; 4] {
+        self.each_channel(|channel| match stored[channel] {
             code if self.is_srgb(channel) => self.filter_one(code, channel),
             value => blending::normalize(value, self.layout.format.scalar),
         })
     }
 
+    fn blended(
+        &self,
+        level: usize,
+        coarser_weight: u32,
+        point: [f32; 3],
+        slice: usize,
+    ) -> [Word; 4] {
+        let mut footprint = Footprint::new();
+        self.add_level(&mut footprint, level, point, slice, 256 - coarser_weight);
+        if coarser_weight != 0 {
+            self.add_level(&mut footprint, level + 1, point, slice, coarser_weight);
+        }
+        self.each_channel(|channel| self.blend(&footprint, channel))
+    }
+
+    fn each_channel(&self, value: impl Fn(usize) -> Word) -> [Word; 4] {
+        std::array::from_fn(|c| if c < self.layout.format.channels { value(c) } else { 0 })
+    }
+
     fn blend(&self, footprint: &Footprint, channel: usize) -> Word {
         let values = |quad: &Quad| {
-            let value = |tap: &Tap| (self.read(quad.level, tap.texel, channel), tap.weight);
+            let value = |tap: &Tap| {
+                (self.read(self.layout.format, quad.level, tap.texel, channel), tap.weight)
+            };
             Values { level: quad.level, taps: quad.taps.iter().map(value).collect() }
         };
         self.filter(&footprint.iter().map(values).collect::<ArrayVec<Values, 4>>(), channel)

@@ -21,8 +21,10 @@ pub(super) fn read(bytes: &[u8], scalar: Scalar, index: usize) -> Word {
     }
 }
 
+/// Unlike `to_f32`, the hardware leaves a signalling NaN as it is.
 fn widen(half: f16) -> Word {
-    half.to_f32().to_bits()
+    let is_signalling = half.is_nan() && half.to_bits() & 0x0200 == 0;
+    half.to_f32().to_bits() & !(Word::from(is_signalling) << 22)
 }
 
 /// The value of a normalized integer type that stands for 1.
@@ -51,12 +53,13 @@ pub(super) fn border(sampler: &Sampler, format: Format) -> [Word; 4] {
     })
 }
 
+/// The driver encodes in `f32`, and its exponent is not quite 1 / 2.4.
 fn srgb_code(color: f32) -> Word {
-    let encoded = match f64::from(color.clamp(0.0, 1.0)) {
+    let encoded = match color.clamp(0.0, 1.0) {
         x if x <= 0.003_130_8 => 12.92 * x,
-        x => 1.055 * x.powf(1.0 / 2.4) - 0.055,
+        x => 1.055 * f64::from(x).powf(0.416_66_f32.into()) as f32 - 0.055,
     };
-    (255.0 * encoded).round() as Word
+    (255.0 * encoded).round_ties_even() as Word
 }
 
 fn half_toward_zero(x: f32) -> f16 {
@@ -65,10 +68,11 @@ fn half_toward_zero(x: f32) -> f16 {
 }
 
 /// The colour is cut to four bits more than the type has, and then scaled and rounded.
+/// The one tie, 0.5, goes toward zero.
 fn normalized_integer(color: f32, scalar: Scalar) -> i64 {
     let unit = i64::from(unit(scalar));
     let least = if matches!(scalar, Scalar::I8 | Scalar::I16) { -1.0 } else { 0.0 };
     let bits = unit.ilog2() + 1 + 4;
     let fixed = (f64::from(color.clamp(least, 1.0)) * f64::from(1 << bits)) as i64;
-    fixed.signum() * ((fixed.abs() * unit + (1 << (bits - 1))) >> bits)
+    fixed.signum() * ((fixed.abs() * unit + (1 << (bits - 1)) - 1) >> bits)
 }

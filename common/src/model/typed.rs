@@ -42,7 +42,7 @@ impl<'a, T: Texel, S: Shape> Texture<'a, T, S> {
     #[inline]
     pub fn sample_lod<R: Texel>(&self, coordinates: S::Coordinates, lod: f32) -> R {
         let (point, layer) = S::split(coordinates);
-        narrow(self.0.sample(point, layer, lod))
+        narrow(self.0.sample_as(T::FORMAT, S::KIND, point, layer, lod))
     }
 }
 

@@ -33,7 +33,7 @@ fn a_layer_imports_only_from_those_before_it() {
                 let is_allowed = allowed.iter().any(|layer| import.starts_with(layer));
                 assert!(is_allowed, "{path:?} uses crate::{}", import.lines().next().unwrap());
             }
-            assert!(allowed.contains(&"gpu") || !code.contains("cudarc"), "{path:?} knows CUDA");
+            assert!(allowed.contains(&"gpu") || !code.contains("cudarc::"), "{path:?} knows CUDA");
         }
     }
 }

@@ -157,8 +157,11 @@ fn gpu_agrees_with_the_model_on_large_textures() -> Result<()> {
         (ShapeKind::D3, vec![5, 7, 32_767]),
         (ShapeKind::Layered2D, vec![5, 7, 2047]),
     ];
-    cases.extend([1000, 4231, 8193, 16_385].map(|width| (ShapeKind::Cube, vec![width, width, 6])));
-    cases.extend((2200..2320).map(|depth| (ShapeKind::D3, vec![5, 7, depth])));
+    cases.extend(
+        [1000, 4231, 8193, 16_385, 20_011].map(|width| (ShapeKind::Cube, vec![width, width, 6])),
+    );
+    cases
+        .extend([2049, 2300, 2301, 16_383, 16_385].map(|depth| (ShapeKind::D3, vec![5, 7, depth])));
     for (shape, size) in cases {
         let layout = Layout::new(Format::new(Scalar::U8, 1)?, shape, &size, Placement::Array)?;
         let mut texels = vec![0; layout.texel_count()];

@@ -3,7 +3,6 @@
 //! It has the tuned kernel's first idea: a disc is a stack of spans, and with running sums along
 //! each row, a span is one subtraction.
 
-use std::collections::VecDeque;
 use std::ops::Range;
 
 use anyhow::Result;
@@ -15,11 +14,11 @@ use crate::Rgba;
 use crate::settings::{Settings, TexelType, is_opaque, to_floats};
 
 /// A strip is blurred this many columns at a time, so that its running sums stay in the cache.
-const TILE_WIDTH: usize = 1024;
+const TILE_WIDTH: usize = 512;
 
-/// For each channel, a zero and then the running sums along a row. They may wrap around: the
+/// A zero, and then the running sums of each channel along a row. They may wrap around: the
 /// difference of two is still right.
-type RunningSums = [Vec<u32>; 4];
+type RunningSums = Vec<[u32; 4]>;
 
 pub(crate) fn blur(input: &Rgba, settings: Settings) -> Result<Rgba> {
     let blur = Blur::new(settings, is_opaque(input));
@@ -34,12 +33,13 @@ pub(crate) fn blur(input: &Rgba, settings: Settings) -> Result<Rgba> {
 struct Blur {
     radius: usize,
     reaches: Vec<usize>,
-    area: u64,
+    /// `sum * inverse_area >> 48` is exactly `sum / area` for any sum under 2^30, and much faster.
+    inverse_area: u64,
     opaque: bool,
     least_bright_sum: u32,
     brightened: [u32; 256],
-    /// How many spans a `u32` is sure to hold. Adding in 32 bits is twice as fast as in 64.
-    spans_at_once: usize,
+    /// How many pairs of spans a `u32` is sure to hold. Adding in 32 bits is twice as fast as in 64.
+    pairs_at_once: usize,
 }
 
 impl Blur {
@@ -49,11 +49,11 @@ impl Blur {
         Self {
             radius: settings.radius,
             reaches: settings.reaches().collect(),
-            area: settings.area() as u64,
+            inverse_area: (1 << 48) / settings.area() as u64 + 1,
             opaque,
             least_bright_sum: settings.least_bright_sum(),
             brightened: std::array::from_fn(|channel| settings.brighten(channel as u8)),
-            spans_at_once: u32::MAX as usize / largest_span,
+            pairs_at_once: u32::MAX as usize / (2 * largest_span),
         }
     }
 
@@ -67,7 +67,7 @@ impl Blur {
         let texture = model::Texture::new(texels, Sampler::pixels())?;
         let margin = self.radius as f32 - 0.5;
         let read =
-            |x: usize, y: usize| to_bytes(texture.sample([x as f32 - margin, y as f32 - margin]));
+            |x: i32, y: i32| to_bytes(texture.sample([x as f32 - margin, y as f32 - margin]));
 
         let size @ [width, height] = texels.size();
         let mut output = Rgba::zeros(size)?;
@@ -88,72 +88,76 @@ impl Blur {
     /// Slides a window of running sums down the tile. `read` counts from the corner of the margin.
     fn tile<'a>(
         &self,
-        read: impl Fn(usize, usize) -> [u8; 4],
+        read: impl Fn(i32, i32) -> [u8; 4],
         columns: Range<usize>,
         top: usize,
         outputs: impl Iterator<Item = &'a mut [[u8; 4]]>,
     ) {
         let diameter = 2 * self.radius;
-        let load =
-            |y| self.running_sums((columns.start..columns.end + diameter).map(|x| read(x, y)));
-        let mut window: VecDeque<RunningSums> = (top..top + diameter).map(load).collect();
+        let end = columns.end + diameter;
+        let load = |y| self.running_sums((columns.start..end).map(|x| read(x as i32, y as i32)));
+        let mut window: Vec<RunningSums> = (top..top + diameter).map(load).collect();
         for (y, output) in (top..).zip(outputs) {
-            window.push_back(load(y + diameter));
+            window.push(load(y + diameter));
             self.row(&window, output);
-            window.pop_front();
+            window.remove(0);
         }
     }
 
     fn running_sums(&self, pixels: impl ExactSizeIterator<Item = [u8; 4]>) -> RunningSums {
-        let mut sums: RunningSums = std::array::from_fn(|_| vec![0; pixels.len() + 1]);
-        let mut totals = [0_u32; 4];
-        for (x, pixel) in pixels.enumerate() {
-            let mut values = pixel.map(u32::from);
-            let is_bright = values[0] + values[1] + values[2] >= self.least_bright_sum;
-            let weight = if self.opaque { 1 } else { values[3] };
-            for (value, channel) in values[..3].iter_mut().zip(pixel) {
-                *value =
-                    weight * if is_bright { self.brightened[usize::from(channel)] } else { *value };
+        let mut sums = vec![[0; 4]; pixels.len() + 1];
+        let mut total = [0_u32; 4];
+        for (sum, pixel) in sums[1..].iter_mut().zip(pixels) {
+            for (total, value) in total.iter_mut().zip(self.counts_as(pixel)) {
+                *total = total.wrapping_add(value);
             }
-            for channel in 0..4 {
-                totals[channel] = totals[channel].wrapping_add(values[channel]);
-                sums[channel][x + 1] = totals[channel];
-            }
+            *sum = total;
         }
         sums
     }
 
-    fn row(&self, window: &VecDeque<RunningSums>, output: &mut [[u8; 4]]) {
-        let width = output.len();
-        let colours = [0, 1, 2].map(|channel| self.disc_sums(window, channel, width));
-        let alphas = (!self.opaque).then(|| self.disc_sums(window, 3, width));
-        for (x, pixel) in output.iter_mut().enumerate() {
-            let (weight, alpha) = match &alphas {
-                Some(alphas) => (alphas[x], (alphas[x] / self.area) as u8),
-                None => (self.area, 255),
-            };
-            let mean = |channel: usize| colours[channel][x].checked_div(weight).unwrap_or(0);
-            let [red, green, blue] = [0, 1, 2].map(|channel| mean(channel).min(255) as u8);
-            *pixel = [red, green, blue, alpha];
-        }
+    #[inline]
+    fn counts_as(&self, [red, green, blue, alpha]: [u8; 4]) -> [u32; 4] {
+        let is_bright =
+            u32::from(red) + u32::from(green) + u32::from(blue) >= self.least_bright_sum;
+        let weight = if self.opaque { 1 } else { u32::from(alpha) };
+        let value = |channel: u8| match is_bright {
+            true => weight * self.brightened[usize::from(channel)],
+            false => weight * u32::from(channel),
+        };
+        [value(red), value(green), value(blue), alpha.into()]
     }
 
-    fn disc_sums(&self, window: &VecDeque<RunningSums>, channel: usize, width: usize) -> Vec<u64> {
-        let mut totals = vec![0; width];
-        for first in (0..window.len()).step_by(self.spans_at_once) {
-            let mut part = vec![0_u32; width];
-            for (row, reach) in
-                window.iter().zip(&self.reaches).skip(first).take(self.spans_at_once)
-            {
-                let sums = &row[channel];
-                let (before, last) =
-                    (&sums[self.radius - reach..], &sums[self.radius + reach + 1..]);
-                for ((sum, before), last) in part.iter_mut().zip(before).zip(last) {
-                    *sum = sum.wrapping_add(last.wrapping_sub(*before));
+    fn row(&self, window: &[RunningSums], output: &mut [[u8; 4]]) {
+        // The running sums just before each pixel's span in a row, and at the end of that span.
+        let ends = |row: usize| {
+            let (centre, reach) = (self.radius, self.reaches[row]);
+            let from = |column: usize| window[row][column..][..output.len()].as_flattened();
+            from(centre - reach).iter().zip(from(centre + reach + 1))
+        };
+        let span = |(before, last): (&u32, &u32)| last.wrapping_sub(*before);
+
+        let mut totals: Vec<u64> = ends(self.radius).map(|ends| span(ends).into()).collect();
+        for first in (0..self.radius).step_by(self.pairs_at_once) {
+            let mut part = vec![0; totals.len()];
+            for row in first..self.radius.min(first + self.pairs_at_once) {
+                let pairs = ends(row).zip(ends(2 * self.radius - row));
+                for (sum, (above, below)) in part.iter_mut().zip(pairs) {
+                    *sum = span(above).wrapping_add(span(below)).wrapping_add(*sum);
                 }
             }
             totals.iter_mut().zip(part).for_each(|(total, part)| *total += u64::from(part));
         }
-        totals
+        for (pixel, &total) in output.iter_mut().zip(totals.as_chunks().0) {
+            *pixel = self.mean(total);
+        }
+    }
+
+    fn mean(&self, [red, green, blue, alpha]: [u64; 4]) -> [u8; 4] {
+        let mean = |sum: u64| match self.opaque {
+            true => ((sum * self.inverse_area) >> 48).min(255) as u8,
+            false => sum.checked_div(alpha).unwrap_or(0).min(255) as u8,
+        };
+        [mean(red), mean(green), mean(blue), ((alpha * self.inverse_area) >> 48) as u8]
     }
 }

@@ -50,6 +50,11 @@ impl Api {
         }
     }
 
+    /// Keeps cudarc from looking, since it could load a broken library that we passed over.
+    pub(super) fn bypass_cudarc(&self) {
+        let _ = self.is_what_cudarc_finds.set(false);
+    }
+
     pub(super) fn is_what_cudarc_finds(&self) -> bool {
         *self.is_what_cudarc_finds.get_or_init(|| {
             // SAFETY: NVIDIA's libraries run only their own initialisers when loaded.

@@ -89,7 +89,12 @@ fn find(newest_major: u32) -> Result<(Nvrtc, Api)> {
     let (mut tried, mut rejected) = (HashSet::new(), String::new());
     for path in installs.chain([unversioned]).filter(|path| tried.insert(path.clone())) {
         match open_with_builtins(&path) {
-            Ok(found) => return Ok(found),
+            Ok((nvrtc, api)) => {
+                if !rejected.is_empty() {
+                    api.bypass_cudarc();
+                }
+                return Ok((nvrtc, api));
+            }
             Err(Rejection::Unusable(why)) => {
                 rejected += &format!("\nPassed over {}: {why}", path.display());
             }
