@@ -95,3 +95,11 @@ pub mod untyped {
     pub use crate::memory::UntypedStorage;
     pub use crate::texture::UntypedTexture;
 }
+
+/// Compiles the Rust in the manual.
+#[cfg(all(doctest, feature = "harness"))]
+#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/architecture.md")]
+#[doc = include_str!("../../docs/porting.md")]
+#[doc = include_str!("../../docs/texture-unit.md")]
+struct Manual;

@@ -46,7 +46,7 @@ impl fmt::Display for Version {
 }
 
 /// The newest version of CUDA that the installed driver supports.
-pub fn driver_version() -> Result<Version> {
+pub(crate) fn driver_version() -> Result<Version> {
     let number = query("cuDriverGetVersion")?;
     Ok(Version { major: number / 1000, minor: number % 1000 / 10 })
 }

@@ -12,7 +12,10 @@ mod timing;
 
 pub use check::Check;
 pub use device::{Device, devices, open};
-pub use driver::{Version, driver_version};
+pub use driver::Version;
+pub(crate) use driver::driver_version;
 pub use launch::cover;
-pub use nvrtc::{Compiled, Nvrtc, Program, Target};
+#[cfg(feature = "harness")]
+pub(crate) use nvrtc::Nvrtc;
+pub use nvrtc::{Compiled, Program, Target};
 pub use timing::time_launches;

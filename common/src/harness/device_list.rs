@@ -27,7 +27,7 @@ pub(super) fn describe(flags: &SharedFlags) -> Result<String> {
             })
         };
         let library =
-            |n: &Nvrtc| json!({"version": n.version().to_string(), "location": n.location()});
+            |n: &Nvrtc| json!({"version": n.version().to_string(), "location": n.location});
         let listing = json!({
             "devices": devices.iter().map(describe).collect::<Vec<_>>(),
             "no_gpu": no_gpu,

@@ -103,3 +103,20 @@ fn gpu_borrows_raw_arrays_without_freeing_them() -> Result<()> {
     assert_eq!(owner.download()?.texels(), [8; 32]);
     Ok(())
 }
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_raw_handles_are_those_that_the_driver_knows() -> Result<()> {
+    let array = Array2D::filled(&new_stream()?, [3, 2], 7_u8)?;
+    let (texture, surface) = (Texture::new(&array, Sampler::pixels())?, Surface::new(&array)?);
+    // SAFETY: zeros are a valid descriptor, and the calls fill in its `array` variant.
+    unsafe {
+        let [mut under_texture, mut under_surface] =
+            [std::mem::zeroed::<sys::CUDA_RESOURCE_DESC>(); 2];
+        sys::cuTexObjectGetResourceDesc(&mut under_texture, texture.cu_tex_object()).result()?;
+        sys::cuSurfObjectGetResourceDesc(&mut under_surface, surface.cu_surf_object()).result()?;
+        assert_eq!(under_texture.res.array.hArray, array.cu_array());
+        assert_eq!(under_surface.res.array.hArray, array.cu_array());
+    }
+    Ok(())
+}

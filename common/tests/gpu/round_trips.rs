@@ -1,6 +1,7 @@
 //! Every kind of storage holds every texel type, at odd sizes.
 
-use common::shape::{Cube, D1, D2, D3, Layered1D, Layered2D, LayeredCube};
+use common::shape::{Cube, D1, D2, D3, Layered1D, Layered2D, LayeredCube, ShapeKind};
+use common::untyped::{Layout, Placement, UntypedStorage};
 use common::{Array, Mipmapped, Pitched2D, Pitched3D, Storage, Surface, f16};
 
 use super::*;
@@ -104,5 +105,18 @@ fn gpu_round_trips_every_texel_type_in_every_shape() -> Result<()> {
         )*};
     }
     for_scalars!(u8, i8, u16, i16, u32, i32, f16, f32);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_round_trips_an_untyped_mip_chain() -> Result<()> {
+    let placement = Placement::Mipmapped { levels: 2 };
+    let layout = Layout::new(u8::FORMAT, ShapeKind::D2, &[3, 2], placement)?;
+    let chain = UntypedStorage::from_host(&new_stream()?, layout, &[1, 2, 3, 4, 5, 6, 7])?;
+    let (mut large, mut small) = ([0; 6], [0]);
+    chain.level(0)?.download_into(&mut large)?;
+    chain.level(1)?.download_into(&mut small)?;
+    assert_eq!((large, small), ([1, 2, 3, 4, 5, 6], [7]));
     Ok(())
 }

@@ -21,9 +21,10 @@ const WHEELS: [(u32, &str); 2] =
 
 /// The run-time compiler that this process uses. [`Program`](super::Program) loads it as needed.
 #[derive(Debug)]
-pub struct Nvrtc {
+pub(crate) struct Nvrtc {
     pub(super) version: Version,
-    pub(super) location: String,
+    /// Where it was found, in words.
+    pub(crate) location: String,
     pub(super) architectures: Vec<u32>,
 }
 
@@ -31,18 +32,13 @@ impl Nvrtc {
     /// Finds NVRTC, preferring one that suits the driver and a GPU of compute capability `gpu`.
     ///
     /// A process has one NVRTC, so the first call decides.
-    pub fn load(gpu: Option<Version>) -> Result<&'static Self> {
+    pub(crate) fn load(gpu: Option<Version>) -> Result<&'static Self> {
         Ok(&loaded(gpu)?.0)
     }
 
     /// Its version.
-    pub fn version(&self) -> Version {
+    pub(crate) fn version(&self) -> Version {
         self.version
-    }
-
-    /// Where it was found, in words.
-    pub fn location(&self) -> &str {
-        &self.location
     }
 }
 

@@ -9,6 +9,6 @@ mod program;
 mod target;
 
 pub use compile::Compiled;
-pub use library::Nvrtc;
+pub(crate) use library::Nvrtc;
 pub use program::Program;
 pub use target::Target;

@@ -30,7 +30,7 @@ impl Nvrtc {
     ///
     /// Machine code comes first: it loads at once, and also where NVRTC's minor version is ahead
     /// of the driver's, which PTX does not. A GPU that NVRTC does not know gets PTX.
-    pub fn target(&self, gpu: Version, driver: Version) -> Result<Target> {
+    pub(crate) fn target(&self, gpu: Version, driver: Version) -> Result<Target> {
         let wanted = gpu.major.saturating_mul(10).saturating_add(gpu.minor);
         let nearest = self.architectures.iter().copied().filter(|&known| known <= wanted).max();
         let problem = match nearest {
