@@ -1,5 +1,5 @@
-//! Safe CUDA textures, surfaces and arrays for [cudarc], and a bit-exact CPU model of the texture
-//! unit. The launch is the only `unsafe` left to you.
+//! Safe CUDA textures, surfaces and arrays for [cudarc](https://docs.rs/cudarc), and a bit-exact
+//! CPU model of the texture unit. The launch is the only `unsafe` left to you.
 //!
 //! ```no_run
 //! use common::cudarc::driver::PushKernelArg;

@@ -18,7 +18,7 @@ pub enum Error {
         channels: usize,
     },
     /// A size with the wrong number of axes for its shape.
-    #[error("a {shape} size is {needed} numbers long, not {given}")]
+    #[error("a {shape} size has a length of {needed}, not {given}: give one number for each axis")]
     AxisCount {
         /// The shape.
         shape: ShapeKind,
@@ -28,7 +28,7 @@ pub enum Error {
         needed: usize,
     },
     /// An axis of length 0.
-    #[error("the {axis} of {size} is 0: every axis needs at least one texel")]
+    #[error("the {axis} is 0 in a size of {size}: every axis needs at least one texel")]
     ZeroAxis {
         /// Its name.
         axis: &'static str,

@@ -12,11 +12,15 @@ use super::{Error, Layout, Placement, Result, Texel};
 /// Texels are tightly packed, with x running fastest, then y, then the slice, layer or face.
 ///
 /// ```
-/// use common::Image;
+/// use common::{Image, shape::D3};
 ///
 /// let image = Image::<u8>::from_fn([3, 2], |[x, y]| (10 * y + x) as u8)?;
 /// assert_eq!(image.texels(), [0, 1, 2, 10, 11, 12]);
 /// assert_eq!(image.get([2, 1]), Some(12));
+///
+/// // Any shape but 2D has to be named.
+/// let volume = Image::<u8, D3>::from_fn([3, 2, 2], |[_, _, z]| z as u8)?;
+/// assert_eq!(volume.get([0, 0, 1]), Some(1));
 /// # Ok::<(), common::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]

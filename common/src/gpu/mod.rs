@@ -17,5 +17,5 @@ pub(crate) use driver::driver_version;
 pub use launch::cover;
 #[cfg(feature = "harness")]
 pub(crate) use nvrtc::Nvrtc;
-pub use nvrtc::{Compiled, Program, Target};
+pub use nvrtc::{Compiled, Constant, Program, Target};
 pub use timing::time_launches;

@@ -19,10 +19,10 @@ const LAUNCHES_PER_GRAPH: u32 = 20;
 /// each time, and all that it uses must outlive this call.
 ///
 /// Capture needs a stream from `new_stream`, on a context with cudarc's event tracking off.
-pub fn time_launches(
+pub fn time_launches<T>(
     stream: &Arc<CudaStream>,
     reps: NonZeroU32,
-    mut launch: impl FnMut() -> Result<()>,
+    mut launch: impl FnMut() -> Result<T>,
 ) -> Result<f64> {
     if stream.context().is_event_tracking() {
         return Err(Error::EventTracking);
@@ -38,7 +38,7 @@ pub fn time_launches(
         if launches == 0 || replays == 0 {
             continue;
         }
-        let graph = capture(stream, || (0..launches).try_for_each(|_| launch()))?;
+        let graph = capture(stream, || (0..launches).try_for_each(|_| launch().map(drop)))?;
         for _ in 0..replays {
             times.push(time_replay(stream, graph.as_ref())? / f64::from(launches));
         }

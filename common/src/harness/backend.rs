@@ -84,8 +84,8 @@ impl Gpu {
     }
 
     /// Runs `launch` as often as `--reps` asks, and gives the microseconds for one.
-    /// See [`time_launches`].
-    pub fn time(&self, launch: impl FnMut() -> crate::Result<()>) -> crate::Result<f64> {
+    /// See [`time_launches`]. Its errors are this crate's [`Error`], as [`Check`] makes them.
+    pub fn time<T>(&self, launch: impl FnMut() -> crate::Result<T>) -> crate::Result<f64> {
         time_launches(&self.stream, self.reps, launch)
     }
 }

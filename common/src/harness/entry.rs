@@ -26,6 +26,10 @@ pub fn main<Flags: Parser>(sample: fn(Flags, &mut Harness) -> Result<()>) -> Exi
     let args = flags::normalize(&command, env::args_os());
     let json = args.iter().any(|arg| arg == "--json");
 
+    if let Some(flag) = flags::clash(&Flags::command()) {
+        let error = anyhow!("every sample has a flag like `{flag}` already: rename this one's");
+        return ExitCode::from(report_error(&name, &error, json));
+    }
     let outcome = match command.try_get_matches_from_mut(args) {
         Ok(matches) => {
             let both = || {

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
-use clap::{Args, Command, ValueEnum};
+use clap::{Arg, Args, Command, ValueEnum};
 
 const MOST_REPS: u32 = 10_000_000;
 
@@ -19,11 +19,11 @@ pub(super) struct SharedFlags {
     #[arg(long, value_name = "N", value_parser = parse_ordinal)]
     pub(super) device: Option<usize>,
 
-    /// Which kernel to run on the GPU
+    /// Which kernel to run on the GPU, if the sample has two
     #[arg(long, default_value = "tuned")]
     pub(super) kernel: KernelChoice,
 
-    /// Timed launches on the GPU, after a warm-up [default: 100, or 20 for the blur]
+    /// Timed launches on the GPU, after a warm-up [default: the sample's own]
     #[arg(long, value_name = "N", value_parser = parse_reps)]
     pub(super) reps: Option<NonZeroU32>,
 
@@ -52,6 +52,15 @@ pub(super) enum KernelChoice {
     Tuned,
     Simple,
     All,
+}
+
+/// The first of a sample's own flags that is a shared one too. clap would panic on it.
+pub(super) fn clash(own: &Command) -> Option<String> {
+    let shared = SharedFlags::augment_args(Command::default());
+    let is_taken = |arg: &Arg| {
+        shared.get_arguments().any(|s| s.get_id() == arg.get_id() || s.get_long() == arg.get_long())
+    };
+    own.get_arguments().find(|arg| is_taken(arg)).map(|arg| arg.get_id().to_string())
 }
 
 /// Parses a size such as `641x479`, for use as a clap `value_parser`.
@@ -105,4 +114,17 @@ pub(super) fn normalize(command: &Command, args: impl Iterator<Item = OsString>)
         awaits_value = is_known && takes_value && !text.contains('=');
     }
     result
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_flag_that_is_already_shared_is_found_by_its_field_or_its_spelling() {
+        let with = |field, long| clash(&Command::default().arg(Arg::new(field).long(long)));
+        assert_eq!(with("reps", "times").as_deref(), Some("reps"));
+        assert_eq!(with("file", "output").as_deref(), Some("file"));
+        assert_eq!(with("size", "size"), None);
+    }
 }

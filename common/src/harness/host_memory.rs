@@ -18,17 +18,22 @@ pub(super) fn ensure_host_memory(bytes: u128) -> Result<()> {
     let Some(available) = free_memory().into_iter().chain(room_under_ulimits()).min() else {
         return Ok(());
     };
+    ensure_fits("host", bytes, available.into())
+}
+
+pub(super) fn ensure_fits(place: &str, bytes: u128, available: u128) -> Result<()> {
     ensure!(
-        bytes <= available.into(),
-        "this needs {} of host memory, and {} is available: use a smaller size",
+        bytes <= available,
+        "this needs {} of {place} memory, and {} is available, which is {} short: use a smaller size",
         in_units(bytes),
-        in_units(available.into()),
+        in_units(available),
+        in_units(bytes - available),
     );
     Ok(())
 }
 
 /// A number of bytes, in the largest unit that it fills.
-pub(super) fn in_units(bytes: u128) -> String {
+fn in_units(bytes: u128) -> String {
     let units = [(40, "TiB"), (30, "GiB"), (20, "MiB"), (10, "KiB")];
     match units.into_iter().find(|(bits, _)| bytes >> bits > 0) {
         Some((bits, unit)) => format!("{:.1} {unit}", bytes as f64 / 2_f64.powi(bits)),

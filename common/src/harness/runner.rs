@@ -3,11 +3,11 @@
 use std::num::NonZeroU32;
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use super::backend::Backend;
 use super::flags::{KernelChoice, SharedFlags};
-use super::host_memory::in_units;
+use super::host_memory::ensure_fits;
 use super::report::{Report, Run, Skipped};
 use super::{
     Gpu, Kernel, Output, Picture, Progress, Timed, Unfit, Verdict, ensure_host_memory, note,
@@ -112,13 +112,7 @@ impl Harness {
         };
         Limits::of(gpu.context()).check_array(&layout)?;
         let (free, _) = gpu.context().mem_get_info().check("cuMemGetInfo")?;
-        ensure!(
-            total(bytes.device) <= free as u128,
-            "this needs {} of device memory, and {} is free: use a smaller size",
-            in_units(total(bytes.device)),
-            in_units(free as u128),
-        );
-        Ok(())
+        ensure_fits("device", total(bytes.device), free as u128)
     }
 
     /// If `--output` names a picture, refuses a size that its format or the memory cannot hold.
@@ -168,6 +162,22 @@ impl Harness {
             let skipped = self.report.skipped.iter().filter(|skipped| skipped.name == job.name);
             let reasons: Vec<&str> = skipped.map(|skipped| skipped.reason.as_str()).collect();
             format!("no kernel can run {}: {}", job.name, reasons.join("; "))
+        })
+    }
+
+    /// Like [`run`](Self::run), for work whose only reference is the model: the GPU must equal
+    /// `on_cpu`. On the CPU there is nothing to compare with, and the report says so.
+    pub fn run_against_model<T: Texel, S: Shape>(
+        &mut self,
+        job: Job,
+        on_gpu: impl Fn(&Gpu, Kernel) -> Result<Timed<Image<T, S>>>,
+        on_cpu: impl Fn() -> Result<Image<T, S>>,
+    ) -> Result<Image<T, S>> {
+        Progress::stage("working out the expected result", 0);
+        let expected = matches!(self.backend, Backend::Gpu(_)).then(&on_cpu).transpose()?;
+        self.run(job, on_gpu, on_cpu, |output| match &expected {
+            Some(expected) => Verdict::exact(expected, output),
+            None => Verdict::unchecked(),
         })
     }
 
@@ -263,4 +273,37 @@ fn save_difference(picture: &Picture) -> Result<String> {
     let path = file.into_temp_path();
     Output::new(&path)?.write_picture(picture)?;
     Ok(path.keep()?.display().to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::{Args, Command, FromArgMatches};
+
+    use super::*;
+
+    /// The report on a GPU that returns 1 and 2, where the CPU returns 1 and 3.
+    fn against_model(backend: &str) -> Result<Report> {
+        let command = SharedFlags::augment_args(Command::new("test"));
+        let matches = command.try_get_matches_from(["test", "--backend", backend])?;
+        let mut harness = Harness::new("test", &SharedFlags::from_arg_matches(&matches)?)?;
+        let image = |last| Image::<u8>::new([2, 1], vec![1, last]);
+        let on_gpu = |_: &Gpu, _| Ok(Timed { output: image(2)?, microseconds: 1.0 });
+        harness.run_against_model(Job::new("job", &[2, 1], 1), on_gpu, || Ok(image(3)?))?;
+        Ok(harness.into_report())
+    }
+
+    #[test]
+    fn the_model_is_not_checked_against_itself() -> Result<()> {
+        assert!(against_model("cpu")?.to_string().ends_with("DONE, but not checked"));
+        Ok(())
+    }
+
+    #[test]
+    #[ignore = "needs a GPU"]
+    fn gpu_fails_where_it_differs_from_the_model() -> Result<()> {
+        let report = against_model("gpu")?;
+        let run = &report.runs[0];
+        assert_eq!((report.passed, run.checked, run.mismatches), (false, 2, 1));
+        Ok(())
+    }
 }

@@ -19,7 +19,8 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    /// Every texel must be `==` to the expected one.
+    /// Every texel must be `==` to the expected one. For a failure, the harness saves a picture of
+    /// the differences in the temporary folder.
     pub fn exact<T: Texel, S: Shape>(expected: &Image<T, S>, actual: &Image<T, S>) -> Self {
         let size = expected.size();
         if size != actual.size() {

@@ -220,7 +220,7 @@ mod tests {
              move it or make it smaller"
         );
         assert!(error([usize::MAX, 0], [2, 1]).unwrap().contains("reaches outside"));
-        assert!(error([0, 0], [2, 0]).unwrap().contains("the height of 2x0 is 0"));
+        assert!(error([0, 0], [2, 0]).unwrap().contains("the height is 0 in a size of 2x0"));
     }
 
     #[test]

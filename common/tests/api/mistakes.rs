@@ -100,7 +100,10 @@ fn numbers_out_of_range() {
 
 #[test]
 fn a_zero_or_over_limit_axis() {
-    assert_says(Image::<u8, D3>::zeros([5, 3, 0]), &["depth of 5x3x0 is 0", "at least one"]);
+    assert_says(
+        Image::<u8, D3>::zeros([5, 3, 0]),
+        &["depth is 0 in a size of 5x3x0", "at least one"],
+    );
     let too_wide = texture::<u8, D1>([131_073], Sampler::pixels());
     assert_says(too_wide, &["width is 131073", "limit of 131072", "use a smaller size"]);
 }
@@ -147,7 +150,7 @@ fn gather_from_a_plain_array_or_a_fifth_channel() -> Result<()> {
 #[test]
 fn what_the_types_rule_out_is_an_error_when_untyped() -> Result<()> {
     assert_says(Format::new(Scalar::U8, 3), &["1, 2 or 4 channels, not 3", "pad"]);
-    assert_says(layout(ShapeKind::D3, &[4, 4], Placement::Array), &["3 numbers long, not 2"]);
+    assert_says(layout(ShapeKind::D3, &[4, 4], Placement::Array), &["a length of 3, not 2"]);
     assert_says(layout(ShapeKind::Cube, &[4, 4, 6], Placement::Pitched), &["use an array"]);
     let pitched = layout(ShapeKind::D3, &[1, 1, 1], Placement::Pitched)?;
     let texture = model::UntypedTexture::new(pitched, &[0], Sampler::pixels());

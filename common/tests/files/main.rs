@@ -3,6 +3,7 @@
 mod formats;
 mod metadata;
 mod paths;
+mod rare_tiffs;
 mod refusals;
 mod support;
 mod writing;

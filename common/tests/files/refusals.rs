@@ -102,7 +102,7 @@ fn an_unsupported_tiff_says_what_to_do() {
     let mut file = Cursor::new(Vec::new());
     let mut encoder = TiffEncoder::new(&mut file).unwrap();
     encoder.write_image::<colortype::GrayI16>(1, 1, &[-1]).unwrap();
-    assert_refused(read_bytes(file.get_ref()), &["input", "not supported", "save it as RGB"]);
+    assert_refused(read_bytes(file.get_ref()), &["input", "not supported", "save it as a PNG"]);
 }
 
 #[test]

@@ -78,3 +78,23 @@ fn gpu_timing_asks_for_event_tracking_to_be_off() -> Result<()> {
     assert!(stream.context().is_event_tracking());
     Ok(())
 }
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn nvrtc_sees_each_constant_with_its_own_type() -> Result<()> {
+    let source = r#"
+        static_assert(1 / TWO == 0.5f && sizeof(TWO) == 4 && TENTH == 0.1f && TINY == 1e-30f);
+        static_assert(1 / DOUBLE == 0.5 && sizeof(DOUBLE) == 8 && 1-NEGATIVE == 4 && YES == 1);
+        extern "C" __global__ void fill(TYPE *x) { *x = HUGE; }"#;
+    let program = Program::new("constants.cu", source)
+        .define("TWO", 2.0_f32)
+        .define("TENTH", 0.1_f32)
+        .define("TINY", 1e-30_f32)
+        .define("HUGE", f32::INFINITY)
+        .define("DOUBLE", 2.0_f64)
+        .define("NEGATIVE", -3)
+        .define("YES", true)
+        .define("TYPE", "float");
+    assert_eq!(program.compile(Target::Cubin(90))?.log, "");
+    Ok(())
+}

@@ -24,8 +24,7 @@ pub(crate) fn through_array(gpu: &Gpu, input: &Image<f32>) -> Result<Timed<Image
         let mut launch = stream.launch_builder(&copy);
         launch.arg(&output).arg(&width).arg(&height).arg(&texture);
         // SAFETY: the arguments match `copy_array`, which checks its bounds.
-        unsafe { launch.launch(cover(size, [16, 16])) }.check("launching copy_array")?;
-        Ok(())
+        unsafe { launch.launch(cover(size, [16, 16])) }.check("launching copy_array")
     })?;
     Ok(Timed { output: Image::new(size, output.download()?.into_texels())?, microseconds })
 }

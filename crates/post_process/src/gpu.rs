@@ -75,8 +75,7 @@ fn blur_texels<T: Texel>(
         }
         // SAFETY: the arguments match `blur` in kernels/blur_*.cu, which checks its bounds, and the
         // plan gives it the block and the shared memory that it was compiled for.
-        unsafe { launch.launch(config) }.check("launching blur")?;
-        Ok(())
+        unsafe { launch.launch(config) }.check("launching blur")
     })?;
     Ok(Timed { output: output.download()?, microseconds })
 }

@@ -42,7 +42,7 @@ impl Plan {
         let program = HEADERS
             .iter()
             .fold(Program::new(name, source), |program, &(name, text)| program.header(name, text))
-            .define("FLOAT_TEXELS", u8::from(settings.texel != TexelType::U8));
+            .define("FLOAT_TEXELS", settings.texel != TexelType::U8);
         match kernel {
             Kernel::Simple => Self::simple(program, settings.radius, opaque),
             Kernel::Tuned => Self::tuned(program, settings, opaque),
@@ -51,7 +51,7 @@ impl Plan {
 
     fn simple(program: Program, radius: usize, opaque: bool) -> Self {
         Self {
-            program: program.define("OPAQUE", u8::from(opaque)),
+            program: program.define("OPAQUE", opaque),
             threads: SIMPLE_SIDE.pow(2) as u32,
             shared_bytes: (SIMPLE_SIDE + 2 * radius).pow(2) * BYTES_PER_ENTRY,
             needs_alpha_sums: false,
@@ -92,8 +92,8 @@ impl Plan {
             .define("BLOCKS_PER_SM", blocks_per_sm)
             .define("ROW_ENTRIES", row_entries)
             .define("SHARED_BYTES", shared_bytes)
-            .define("PACKED", u8::from(packed))
-            .define("FIELDS_OVERFLOW", u8::from(fields_overflow));
+            .define("PACKED", packed)
+            .define("FIELDS_OVERFLOW", fields_overflow);
         let (threads, columns) = (threads as u32, Some(columns));
         Self { program, threads, shared_bytes, needs_alpha_sums: !packed, columns, radius }
     }

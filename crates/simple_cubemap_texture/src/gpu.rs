@@ -42,8 +42,7 @@ pub(crate) fn negate(
         launch.arg(&output).arg(&stride).arg(&width).arg(&texture);
         // SAFETY: the arguments match `negate` in kernels/cubemap_*.cu, which stays within the
         // rows of `output` and their padding.
-        unsafe { launch.launch(config) }.check("launching negate")?;
-        Ok(())
+        unsafe { launch.launch(config) }.check("launching negate")
     })?;
     Ok(Timed { output: Image::new(size, output.download()?.into_texels())?, microseconds })
 }

@@ -14,7 +14,7 @@ const TUNED: &str = include_str!("../../../kernels/shift_tuned.cu");
 pub(crate) fn program(kernel: Kernel, gather: bool) -> Program {
     match kernel {
         Kernel::Simple => Program::new("shift_simple.cu", SIMPLE),
-        Kernel::Tuned => Program::new("shift_tuned.cu", TUNED).define("GATHER", u8::from(gather)),
+        Kernel::Tuned => Program::new("shift_tuned.cu", TUNED).define("GATHER", gather),
     }
 }
 
@@ -66,8 +66,7 @@ pub(crate) fn shift(
         }
         // SAFETY: the arguments match `shift` in kernels/shift_*.cu, which stays within the rows
         // of `output` and their padding.
-        unsafe { launch.launch(config) }.check("launching shift")?;
-        Ok(())
+        unsafe { launch.launch(config) }.check("launching shift")
     })?;
     Ok(Timed { output: output.download()?, microseconds })
 }

@@ -46,8 +46,7 @@ pub(crate) fn paint(gpu: &Gpu, kernel: Kernel, size: [usize; 3]) -> Result<Timed
         launch.arg(&volume).arg(&stride).arg(&slice_stride).arg(&extent);
         // SAFETY: the arguments match `paint` in kernels/volume_*.cu, which stays within the rows
         // of `volume` and their padding.
-        unsafe { launch.launch(config) }.check("launching paint")?;
-        Ok(())
+        unsafe { launch.launch(config) }.check("launching paint")
     })?;
     Ok(Timed { output: read_back(gpu, volume)?, microseconds })
 }

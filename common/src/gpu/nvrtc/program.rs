@@ -1,13 +1,12 @@
 //! CUDA C++ source, from text to a loaded function.
 
-use std::fmt::Display;
 use std::sync::Arc;
 
 use cudarc::driver::{CudaContext, CudaFunction, CudaModule};
 use cudarc::nvrtc::Ptx;
 
 use super::cache::Entry;
-use super::{Compiled, Nvrtc, Target, compile};
+use super::{Compiled, Constant, Nvrtc, Target, compile};
 use crate::description::Result;
 use crate::gpu::{Check, Version, driver_version};
 
@@ -51,8 +50,8 @@ impl Program {
     }
 
     /// Sets a compile-time constant, like `#define name value`.
-    pub fn define(self, name: &str, value: impl Display) -> Self {
-        self.option(format!("-D{name}={value}"))
+    pub fn define(self, name: &str, value: impl Constant) -> Self {
+        self.option(format!("-D{name}={}", value.to_source()))
     }
 
     /// Adds an NVRTC option, such as `--fmad=false`.

@@ -9,6 +9,8 @@ mod format;
 mod input;
 mod npy;
 mod output;
+mod panics;
+mod rare_tiff;
 mod read;
 mod survey;
 

@@ -1,18 +1,21 @@
 //! Decodes an image file into an upright 8-bit RGBA [`Picture`].
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use anyhow::{Context, Error, Result, anyhow, ensure};
 use image::metadata::Orientation;
-use image::{ColorType, DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
+use image::{
+    DynamicImage, ExtendedColorType, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits,
+};
 
 use super::input::Input;
+use super::rare_tiff::{self, RareTiff};
 use super::survey::Survey;
-use super::{Notes, Picture, one_line};
+use super::{Notes, Picture, one_line, panics};
 use crate::harness::{ensure_host_memory, note};
 
 const MAX_MEGAPIXELS: u64 = 1000;
+const UNSUPPORTED_TIFF: &str = "this kind of TIFF is not supported, so save it as a PNG";
 const CUT_OFF: &str = "the file is cut off";
 
 impl Picture {
@@ -51,11 +54,8 @@ fn decode(
     survey: &Survey,
     admit: impl FnOnce([usize; 2]) -> Result<()>,
 ) -> Result<(Picture, Notes)> {
-    // The JPEG decoder holds the whole file from the start.
-    if input.format == ImageFormat::Jpeg {
-        ensure_host_memory(input.length.into())?;
-    }
-    let mut decoder = ImageReader::with_format(&mut input.source, input.format).into_decoder()?;
+    let format = input.format;
+    let mut decoder = decoder(input)?;
     let (width, height) = decoder.dimensions();
     check_size([width, height])?;
     ensure!(!survey.cut_off, CUT_OFF);
@@ -75,17 +75,21 @@ fn decode(
     decoder.set_limits(limits)?;
 
     let mut notes = Notes::new();
-    notes.extend(depth_note(decoder.color_type()));
+    notes.extend(depth_note(decoder.original_color_type()));
     if survey.frames > 1 {
-        let unit = if input.format == ImageFormat::Tiff { "pages" } else { "frames" };
+        let unit = if format == ImageFormat::Tiff { "pages" } else { "frames" };
         notes.push(format!("only the first of {} {unit} is used", survey.frames));
     }
     let profile = survey.icc_profile.clone().or_else(|| decoder.icc_profile().ok().flatten());
     let icc_profile = profile.and_then(|profile| keep_rgb_profile(profile, &mut notes));
 
-    // A decoder that trips over damaged data must not take the program with it.
-    let image = catch_unwind(AssertUnwindSafe(|| DynamicImage::from_decoder(decoder)))
-        .map_err(|_| anyhow!("the file is damaged"))??;
+    let image = panics::quietly(|| DynamicImage::from_decoder(decoder))
+        .context("the decoder failed on it: if it opens elsewhere, save it as a PNG")??;
+    // PNM files may simply follow one another.
+    let rest = input.source.fill_buf().unwrap_or_default().trim_ascii_start();
+    if format == ImageFormat::Pnm && matches!(rest, [b'P', b'1'..=b'7', ..]) {
+        notes.push("only the first of several frames is used".to_owned());
+    }
     // Rotating copies, so it comes after the conversion has freed any deeper pixels.
     let mut image = DynamicImage::from(image.into_rgba8());
     image.apply_orientation(orientation);
@@ -95,6 +99,23 @@ fn decode(
         pixels.iter_mut().for_each(straighten_alpha);
     }
     Ok((Picture { size, pixels, icc_profile }, notes))
+}
+
+fn decoder(input: &mut Input) -> Result<Box<dyn ImageDecoder + '_>> {
+    // The JPEG decoder holds the whole file from the start.
+    if input.format == ImageFormat::Jpeg {
+        ensure_host_memory(input.length.into())?;
+    }
+    if input.format == ImageFormat::Tiff {
+        let palette = rare_tiff::rewrite(input)?;
+        let is_rare = RareTiff::new(input.source.as_mut(), palette.clone()).is_some();
+        input.source.rewind()?;
+        if is_rare || palette.is_some() {
+            let rare = RareTiff::new(input.source.as_mut(), palette).context(UNSUPPORTED_TIFF)?;
+            return Ok(Box::new(rare));
+        }
+    }
+    Ok(Box::new(ImageReader::with_format(&mut input.source, input.format).into_decoder()?))
 }
 
 fn check_size([width, height]: [u32; 2]) -> Result<()> {
@@ -116,9 +137,9 @@ fn explain(error: ImageError, input: &mut Input, survey: &Survey) -> Error {
     let detail = one_line(&error);
     match error {
         _ if survey.cut_off || ran_dry => anyhow!(CUT_OFF),
-        ImageError::Unsupported(_) if input.format == ImageFormat::Tiff => anyhow!(
-            "this kind of TIFF is not supported, so save it as RGB, RGBA or plain grey: {detail}"
-        ),
+        ImageError::Unsupported(_) if input.format == ImageFormat::Tiff => {
+            anyhow!("{UNSUPPORTED_TIFF}: {detail}")
+        }
         ImageError::Unsupported(_) => anyhow!("this kind of image is not supported: {detail}"),
         ImageError::IoError(error) if error.raw_os_error().is_some() => error.into(),
         _ => anyhow!("the file is damaged: {detail}"),
@@ -140,10 +161,10 @@ fn swaps_axes(orientation: Orientation) -> bool {
     matches!(orientation, Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH)
 }
 
-fn depth_note(color: ColorType) -> Option<String> {
-    match color.bytes_per_pixel() / color.channel_count() {
-        1 => None,
-        2 => Some("16-bit channels are scaled to 8 bits".into()),
+fn depth_note(color: ExtendedColorType) -> Option<String> {
+    match color.bits_per_pixel() / u16::from(color.channel_count()) {
+        ..=8 => None,
+        16 => Some("16-bit channels are scaled to 8 bits".into()),
         _ => Some("floating-point channels are clamped to 0..1 and scaled to 8 bits".into()),
     }
 }
@@ -170,114 +191,4 @@ fn straighten_alpha([colour @ .., alpha]: &mut [u8; 4]) {
 }
 
 #[cfg(test)]
-mod tests {
-    use std::io::Cursor;
-
-    use image::ImageEncoder;
-    use image::codecs::png::PngEncoder;
-    use tiff::encoder::{TiffEncoder, colortype};
-
-    use super::*;
-
-    /// Reads a one-pixel file, and returns that pixel and the notes.
-    fn read_pixel(bytes: &[u8]) -> ([u8; 4], Notes) {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(&file, bytes).unwrap();
-        let (picture, notes) = read(file.path(), |_| Ok(())).unwrap();
-        assert_eq!(picture.icc_profile, None);
-        (picture.pixels[0], notes)
-    }
-
-    fn blank(color: ColorType, format: ImageFormat) -> Vec<u8> {
-        let mut file = Cursor::new(Vec::new());
-        DynamicImage::new(1, 1, color).write_to(&mut file, format).unwrap();
-        file.into_inner()
-    }
-
-    fn assert_first_of_two(bytes: &[u8], unit: &str) {
-        let note = format!("only the first of 2 {unit} is used");
-        assert_eq!(read_pixel(bytes), ([10, 10, 10, 255], vec![note]));
-    }
-
-    #[test]
-    fn a_plain_picture_gets_no_note() {
-        use ImageFormat::{Bmp, Gif, Jpeg, Png, Pnm, Tiff, WebP};
-        for format in [Bmp, Gif, Jpeg, Png, Pnm, Tiff, WebP] {
-            assert_eq!(read_pixel(&blank(ColorType::Rgb8, format)).1, [""; 0], "{format:?}");
-        }
-    }
-
-    #[test]
-    fn dropped_depth_gets_one_note() {
-        let (_, notes) = read_pixel(&blank(ColorType::La16, ImageFormat::Png));
-        assert_eq!(notes, ["16-bit channels are scaled to 8 bits"]);
-        let (_, notes) = read_pixel(&blank(ColorType::Rgb32F, ImageFormat::Tiff));
-        assert_eq!(notes, ["floating-point channels are clamped to 0..1 and scaled to 8 bits"]);
-    }
-
-    #[test]
-    fn a_profile_that_is_not_rgb_is_dropped_with_one_note() {
-        for (space, kind) in [(b"GRAY", "grey"), (b"CMYK", "CMYK"), (b"????", "unrecognised")] {
-            let mut bytes = Vec::new();
-            let mut encoder = PngEncoder::new(&mut bytes);
-            encoder.set_icc_profile([&[0; 16][..], space, &[0; 112]].concat()).unwrap();
-            encoder.write_image(&[0], 1, 1, ColorType::L8.into()).unwrap();
-            let note = format!("the {kind} ICC profile is dropped, as the picture is read as RGB");
-            assert_eq!(read_pixel(&bytes).1, [note]);
-        }
-    }
-
-    #[test]
-    fn further_gif_frames_get_one_note() {
-        let mut encoder = gif::Encoder::new(Vec::new(), 1, 1, &[]).unwrap();
-        for grey in [10, 20] {
-            encoder.write_frame(&gif::Frame::from_rgb(1, 1, &[grey; 3])).unwrap();
-        }
-        assert_first_of_two(&encoder.into_inner().unwrap(), "frames");
-    }
-
-    #[test]
-    fn further_png_frames_get_one_note() {
-        for still_in_front in [false, true] {
-            let mut bytes = Vec::new();
-            let mut encoder = png::Encoder::new(&mut bytes, 1, 1);
-            encoder.set_animated(if still_in_front { 1 } else { 2 }, 0).unwrap();
-            encoder.set_sep_def_img(still_in_front).unwrap();
-            let mut writer = encoder.write_header().unwrap();
-            for grey in [10, 20] {
-                writer.write_image_data(&[grey]).unwrap();
-            }
-            writer.finish().unwrap();
-            assert_first_of_two(&bytes, "frames");
-        }
-    }
-
-    #[test]
-    fn further_webp_frames_get_one_note() {
-        let chunk =
-            |name: &[u8], data: &[u8]| [name, &(data.len() as u32).to_le_bytes(), data].concat();
-        let animated = 2;
-        let mut body = b"WEBP".to_vec();
-        body.extend(chunk(b"VP8X", &[animated, 0, 0, 0, 0, 0, 0, 0, 0, 0]));
-        body.extend(chunk(b"ANIM", &[0; 6]));
-        for grey in [10, 20] {
-            let mut still = Cursor::new(Vec::new());
-            let image = image::RgbImage::from_pixel(1, 1, [grey; 3].into());
-            image.write_to(&mut still, ImageFormat::WebP).unwrap();
-            let no_blending = 2;
-            let frame = [&[0; 15][..], &[no_blending], &still.get_ref()[12..]].concat();
-            body.extend(chunk(b"ANMF", &frame));
-        }
-        assert_first_of_two(&chunk(b"RIFF", &body), "frames");
-    }
-
-    #[test]
-    fn further_tiff_pages_get_one_note() {
-        let mut file = Cursor::new(Vec::new());
-        let mut encoder = TiffEncoder::new(&mut file).unwrap();
-        for grey in [10, 20] {
-            encoder.write_image::<colortype::Gray8>(1, 1, &[grey]).unwrap();
-        }
-        assert_first_of_two(file.get_ref(), "pages");
-    }
-}
+mod tests;

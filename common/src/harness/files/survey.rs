@@ -4,6 +4,7 @@
 //! tell that a file is cut off. The walk can, and it collects what they overlook on the way.
 
 use std::io::{self, ErrorKind, Read, SeekFrom};
+use std::ops::Range;
 
 use image::ImageFormat;
 use tiff::decoder::{ChunkType, Decoder};
@@ -35,7 +36,7 @@ impl Survey {
         let walked = match input.format {
             ImageFormat::Bmp => survey.walk_bmp(source),
             ImageFormat::Gif => survey.walk_gif(source),
-            ImageFormat::Jpeg => walk_jpeg(source),
+            ImageFormat::Jpeg => walk_jpeg(source, &mut survey.frames),
             ImageFormat::Png => survey.walk_png(source),
             ImageFormat::Tiff => survey.walk_tiff(source, input.length),
             ImageFormat::WebP => survey.walk_webp(source, input.length),
@@ -112,7 +113,7 @@ impl Survey {
             }
             self.frames = 1;
             loop {
-                if end_of_tiff_page(&mut decoder)? > file_length {
+                if tiff_chunks(&mut decoder)?.iter().any(|chunk| chunk.end > file_length) {
                     return Err(TiffError::IoError(ErrorKind::UnexpectedEof.into()));
                 }
                 if !decoder.more_images() {
@@ -154,7 +155,8 @@ impl Survey {
 
 /// Looks for the end marker. Segments are skipped whole, since a thumbnail inside one has an end
 /// marker of its own. What follows the real one, such as a phone's video clip, does not matter.
-fn walk_jpeg(source: &mut dyn Source) -> io::Result<()> {
+fn walk_jpeg(source: &mut dyn Source, frames: &mut u32) -> io::Result<()> {
+    const APPLICATION_2: u8 = 0xE2;
     const END_OF_IMAGE: u8 = 0xD9;
     loop {
         source.skip_until(0xFF)?;
@@ -169,21 +171,39 @@ fn walk_jpeg(source: &mut dyn Source) -> io::Result<()> {
             _ => {
                 // The length counts its own two bytes.
                 let length = u16::from_be_bytes(read_array(source)?);
-                source.seek_relative(length.saturating_sub(2).into())?;
+                let segment = read_vec(source, length.saturating_sub(2).into())?;
+                if let (APPLICATION_2, Some(index)) = (marker, segment.strip_prefix(b"MPF\0")) {
+                    *frames = pictures_in_mpo(index).unwrap_or(0);
+                }
             }
         }
     }
 }
 
-/// The offset just past the current page's last strip or tile.
-fn end_of_tiff_page(decoder: &mut Decoder<impl Source>) -> TiffResult<u64> {
+/// The index of a multi-picture JPEG is a TIFF directory, where one tag holds the count.
+fn pictures_in_mpo(index: &[u8]) -> Option<u32> {
+    let number = |bytes: &[u8]| {
+        let push = |number, &byte| number << 8 | u32::from(byte);
+        if index.starts_with(b"MM") {
+            bytes.iter().fold(0, push)
+        } else {
+            bytes.iter().rfold(0, push)
+        }
+    };
+    let entries = index.get(number(index.get(4..8)?) as usize + 2..)?;
+    let count = entries.chunks_exact(12).find(|entry| number(&entry[..2]) == 0xB001)?;
+    Some(number(&count[8..]))
+}
+
+/// Where the current page's strips or tiles lie.
+pub(super) fn tiff_chunks(decoder: &mut Decoder<impl Source>) -> TiffResult<Vec<Range<u64>>> {
     let (offsets, lengths) = match decoder.get_chunk_type() {
         ChunkType::Strip => (Tag::StripOffsets, Tag::StripByteCounts),
         ChunkType::Tile => (Tag::TileOffsets, Tag::TileByteCounts),
     };
     let chunks =
         std::iter::zip(decoder.get_tag_u64_vec(offsets)?, decoder.get_tag_u64_vec(lengths)?);
-    Ok(chunks.map(|(offset, length)| offset.saturating_add(length)).max().unwrap_or(0))
+    Ok(chunks.map(|(offset, length)| offset..offset.saturating_add(length)).collect())
 }
 
 fn read_array<const N: usize>(source: &mut dyn Source) -> io::Result<[u8; N]> {

@@ -61,7 +61,7 @@ fn the_listing_has_the_devices_the_driver_and_nvrtc() {
 #[test]
 fn too_little_device_memory_is_refused_with_both_amounts() {
     let outcome = machine().set("STAND_IN_FREE", "3145728").run("--size 1024x1024");
-    outcome.refuses(1, &["needs 8.0 MiB of device memory, and 3.0 MiB is free"]);
+    outcome.refuses(1, &["needs 8.0 MiB of device memory, and 3.0 MiB is available"]);
 }
 
 #[test]
