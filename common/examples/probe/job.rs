@@ -122,22 +122,28 @@ pub(crate) fn layout(case: &Case) -> Result<Layout> {
     Ok(Layout::new(format, shape, &case.size, placement)?)
 }
 
-/// A case may carry address modes and a border colour that nothing reads. `Sampler` would call
-/// those a mistake, so they are left out.
+/// A case is a raw `cudaTextureDesc`, and may carry settings that CUDA ignores or cuts down.
+/// `Sampler` calls those a mistake, so it gets what is left of them.
 fn sampler(case: &Case, layout: &Layout) -> Result<Sampler> {
     let read = named("read", &case.read, &READS)?;
-    let start = if case.normalized { Sampler::normalized() } else { Sampler::pixels() };
-    let mut sampler = start.read(read).filter(named("filter", &case.filter, &FILTERS)?);
+    let is_linear = layout.placement() == Placement::Linear;
+    let is_mipmapped = matches!(layout.placement(), Placement::Mipmapped { .. });
+    let is_cube = matches!(layout.shape(), ShapeKind::Cube | ShapeKind::LayeredCube);
 
     ensure!(case.address.len() <= 3, "address has one mode for each of at most 3 axes");
     let modes = case.address.iter().map(|mode| named("address", mode, &ADDRESSES));
     let mut modes = modes.collect::<Result<Vec<_>>>()?;
     modes.truncate(match layout.shape() {
-        _ if case.seamless == Some(true) => 0,
+        _ if is_linear || case.seamless == Some(true) => 0,
         ShapeKind::Layered1D => 1,
         ShapeKind::D3 => 3,
         _ => 2,
     });
+    // Wrap without `normalized` stays an error, since the case cannot mean what it says.
+    let repeats = modes.iter().any(|mode| matches!(mode, Address::Wrap | Address::Mirror));
+    let normalized = !is_linear && (case.normalized || (is_cube || is_mipmapped) && !repeats);
+    let start = if normalized { Sampler::normalized() } else { Sampler::pixels() };
+    let mut sampler = start.read(read).filter(named("filter", &case.filter, &FILTERS)?);
     for (set, &mode) in
         [Sampler::address_x, Sampler::address_y, Sampler::address_z].iter().zip(&modes)
     {
@@ -159,14 +165,20 @@ fn sampler(case: &Case, layout: &Layout) -> Result<Sampler> {
     if case.seamless == Some(true) {
         sampler = sampler.seamless();
     }
+    sampler = sampler.anisotropy(case.anisotropy.unwrap_or(1).max(1));
+    let with_levels = with_level_of_detail(sampler, case)?;
+    Ok(if is_mipmapped { with_levels } else { sampler })
+}
+
+fn with_level_of_detail(mut sampler: Sampler, case: &Case) -> Result<Sampler> {
     if let Some(filter) = &case.mip_filter {
         sampler = sampler.mip_filter(named("mip_filter", filter, &FILTERS)?);
     }
-    if let Some([finest, coarsest]) = case.lod_clamp {
-        sampler = sampler.lod_clamp(finest.to_f32(), coarsest.to_f32());
+    if let Some(range) = case.lod_clamp {
+        let [finest, coarsest] = range.map(|lod| lod.to_f32().clamp(0.0, f32::INFINITY));
+        sampler = sampler.lod_clamp(finest, if coarsest < finest { finest } else { coarsest });
     }
-    let bias = case.lod_bias.map_or(0.0, Number::to_f32);
-    Ok(sampler.lod_bias(bias).anisotropy(case.anisotropy.unwrap_or(1)))
+    Ok(sampler.lod_bias(case.lod_bias.map_or(0.0, Number::to_f32).clamp(-15.0, 15.0)))
 }
 
 /// A case gives the four floats of CUDA's `borderColor`, and integer reads take their bits.

@@ -14,7 +14,7 @@ use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::{Parser, ValueEnum};
 use common::Error;
 use serde_json::{Value, json};
@@ -114,7 +114,8 @@ fn answer_lines(
 }
 
 fn answer(line: &str, prober: Option<&Prober>, record: bool) -> Result<Value> {
-    let case: Case = serde_json::from_str(line).context("not a case")?;
+    let case: Case = serde_json::from_str(line)
+        .map_err(|error| anyhow!("not a case: {}", error.to_string().replace(" line 1 ", " ")))?;
     let job = Job::new(&case)?;
     let results = match prober {
         Some(prober) => prober.answer(&job)?,

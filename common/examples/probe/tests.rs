@@ -32,6 +32,7 @@ fn a_refused_case_gets_its_line_number_and_cause_and_the_next_is_answered() -> R
         ("[2]", "[18446744073709551615]", "overflow"),
         ("[7, 9]", "[7, 256]", "from 0 to 255, not 256"),
         ("[1.5]", "[1.5, 2]", "needs 1 numbers"),
+        ("}", r#", "address": ["wrap"]}"#, "needs normalized coordinates"),
         ("point", "linear", "needs float results"),
         ("}", r#", "anisotropy": 2}"#, "does not cover anisotropic"),
     ] {
@@ -40,6 +41,31 @@ fn a_refused_case_gets_its_line_number_and_cause_and_the_next_is_answered() -> R
         assert!(refusal.starts_with(r#"{"error":"line 2: "#), "{refusal}");
         assert!(refusal.contains(cause), "{refusal}");
         assert_eq!(rest, ANSWER);
+    }
+    Ok(())
+}
+
+#[test]
+fn settings_that_cuda_ignores_change_nothing() -> Result<()> {
+    let unused =
+        r#", "lod_clamp": [1, 2], "lod_bias": 3, "mip_filter": "linear", "anisotropy": 0}"#;
+    assert_eq!(probe(CASE.replace('}', unused))?, ANSWER);
+    let fetch = CASE.replace("1d", "linear").replace("[[1.5], [\"-inf\"]]", "[[1], [0]]");
+    assert_eq!(probe(fetch.replace("false", r#"true, "address": ["wrap"]"#))?, ANSWER);
+    Ok(())
+}
+
+#[test]
+fn a_bias_and_clamps_are_cut_down_as_the_driver_does() -> Result<()> {
+    let chain = CASE.replace("1d", "mipmapped1d").replace("[7, 9]", r#"[7, 7, 9], "levels": 2"#);
+    for (settings, lod, texel) in [
+        (r#""lod_bias": 100"#, -15, 7),
+        (r#""lod_bias": 100"#, -14, 9),
+        (r#""lod_clamp": [-2, -1]"#, 1, 7),
+        (r#""lod_clamp": [1, 0]"#, 0, 9),
+    ] {
+        let case = chain.replace("[[1.5], [\"-inf\"]]", &format!("[[0.5, {lod}]], {settings}"));
+        assert_eq!(probe(case)?, format!("{{\"results\":[[{texel},0,0,0]]}}\n"), "{settings}");
     }
     Ok(())
 }

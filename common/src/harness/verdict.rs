@@ -1,5 +1,7 @@
 //! The outcome of a sample's check.
 
+use rayon::prelude::*;
+
 use super::Picture;
 use crate::compare::{Comparison, compare_exact};
 use crate::shape::Shape;
@@ -28,6 +30,11 @@ impl Verdict {
             return Self { failure: Some(failure), ..Self::default() };
         }
         let (expected, actual) = (expected.texels(), actual.texels());
+        // Nearly every check passes, so find that out on all cores first.
+        let pieces = expected.par_chunks(1 << 16).zip(actual.par_chunks(1 << 16));
+        if pieces.all(|(a, b)| a == b) {
+            return Self { checked: expected.len(), ..Self::default() };
+        }
         let mut verdict = Self::of(&compare_exact(expected, actual), |i| position::<S>(i, size));
         if !verdict.passed() && expected.len() <= LARGEST_DIFFERENCE_PICTURE {
             let mark = |(a, b)| if a == b { [0, 0, 0, 255] } else { [255; 4] };
