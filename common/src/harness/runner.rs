@@ -10,7 +10,8 @@ use super::flags::{KernelChoice, SharedFlags};
 use super::host_memory::ensure_fits;
 use super::report::{Report, Run, Skipped};
 use super::{
-    Gpu, Kernel, Output, Picture, Progress, Timed, Unfit, Verdict, ensure_host_memory, note,
+    BytesPerTexel, Gpu, Job, Kernel, Output, Picture, Progress, Timed, Unfit, Verdict,
+    ensure_host_memory, note,
 };
 use crate::description::{Layout, Placement};
 use crate::gpu::Check;
@@ -20,49 +21,6 @@ use crate::{Image, Texel, model};
 
 /// What a picture takes while it is drawn and encoded.
 const HOST_BYTES_PER_PICTURE_PIXEL: u128 = 12;
-
-/// One piece of work, as the report describes it.
-#[derive(Clone, Debug)]
-pub struct Job {
-    name: &'static str,
-    size: Vec<usize>,
-    bytes_per_texel: usize,
-    rate_unit: &'static str,
-    reps: NonZeroU32,
-    has_tuned_kernel: bool,
-}
-
-impl Job {
-    /// Work on `size` texels, for each of which it must read and write `bytes_per_texel` in all.
-    pub fn new(name: &'static str, size: &[usize], bytes_per_texel: usize) -> Self {
-        let (size, reps) = (size.to_vec(), NonZeroU32::new(100).expect("100 is not 0"));
-        Self { name, size, bytes_per_texel, rate_unit: "Mpix/s", reps, has_tuned_kernel: true }
-    }
-
-    /// The heading for millions of texels a second, in place of "Mpix/s".
-    pub fn rate_unit(self, rate_unit: &'static str) -> Self {
-        Self { rate_unit, ..self }
-    }
-
-    /// The timed launches when `--reps` is not given, in place of 100.
-    pub fn default_reps(self, reps: NonZeroU32) -> Self {
-        Self { reps, ..self }
-    }
-
-    /// Runs the simple kernel, whatever `--kernel` says.
-    pub fn simple_only(self) -> Self {
-        Self { has_tuned_kernel: false, ..self }
-    }
-}
-
-/// The most memory that a sample holds at once, for each texel of its size.
-#[derive(Clone, Copy, Debug)]
-pub struct BytesPerTexel {
-    /// On the host.
-    pub host: usize,
-    /// On the GPU.
-    pub device: usize,
-}
 
 /// A sample's link to the shared flags and the report.
 pub struct Harness {
