@@ -9,6 +9,7 @@ mod copy;
 mod limits;
 mod linear;
 mod mipmapped;
+mod pages;
 mod pitched;
 mod storage;
 mod untyped;

@@ -7,8 +7,9 @@ use cudarc::driver::CudaStream;
 
 use super::UntypedStorage;
 use super::copy::Region;
+use super::pages::mapped_zeros;
 use crate::description::shape::Shape;
-use crate::description::{Image, Layout, Placement, Result, Texel, zeroed_vec};
+use crate::description::{Image, Layout, Placement, Result, Texel};
 
 /// A typed wrapper around the core. Other crates cannot name it, so they cannot add kinds.
 pub trait Wrapper {
@@ -84,7 +85,7 @@ pub trait Storage<T: Texel, S: Shape>: Kind + Sized {
     /// Reads back the box of `size` that starts at `origin`, tightly packed.
     fn download_region(&self, origin: S::Size, size: S::Size) -> Result<Vec<T>> {
         let region = Region::within(&self.untyped().layout, origin.as_ref(), size.as_ref())?;
-        let mut texels = zeroed_vec(region.texel_count())?;
+        let mut texels = mapped_zeros(region.texel_count())?;
         self.untyped().download_region(region, cast_slice_mut(&mut texels))?;
         Ok(texels)
     }
