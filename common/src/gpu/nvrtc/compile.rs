@@ -31,8 +31,9 @@ fn try_run(api: &Api, program: &Program, target: Target) -> Result<Compiled, Str
     let owner = Owner::new(api, program)?;
     let handle = owner.handle;
     // NVRTC 12 and 13 both default to C++17.
-    let architecture = format!("--gpu-architecture={target}");
-    let options = CStrings::new([&architecture].into_iter().chain(&program.options))?;
+    // Line numbers change no instruction, and let compute-sanitizer name the line of a fault.
+    let ours = [format!("--gpu-architecture={target}"), "--generate-line-info".to_owned()];
+    let options = CStrings::new(ours.iter().chain(&program.options))?;
     // SAFETY: the handle is alive, and `options` holds as many C strings as it says.
     let status =
         unsafe { call!(api, nvrtcCompileProgram(handle, options.count(), options.as_ptr())) };

@@ -77,7 +77,7 @@ impl Program {
         let (major, minor) = context.compute_capability().check("cuDeviceGetAttribute")?;
         let gpu = Version { major: major.unsigned_abs(), minor: minor.unsigned_abs() };
         let nvrtc = Nvrtc::load(Some(gpu))?;
-        let target = nvrtc.target(gpu, driver_version()?)?;
+        let target = nvrtc.target(gpu, driver_version()?)?.unless_ptx_is_forced();
 
         let entry = Entry::for_program(self, target, nvrtc.version());
         let image = match entry.as_ref().and_then(Entry::read) {

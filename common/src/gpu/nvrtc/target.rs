@@ -1,6 +1,6 @@
 //! Which code to ask NVRTC for.
 
-use std::fmt;
+use std::{env, fmt};
 
 use super::Nvrtc;
 use super::library::{fetch_advice, newest_usable_major};
@@ -21,6 +21,17 @@ impl fmt::Display for Target {
         match self {
             Self::Cubin(architecture) => write!(f, "sm_{architecture}"),
             Self::Ptx(architecture) => write!(f, "compute_{architecture}"),
+        }
+    }
+}
+
+impl Target {
+    /// Under NVIDIA's `CUDA_FORCE_PTX_JIT=1`, a driver takes no machine code.
+    pub(super) fn unless_ptx_is_forced(self) -> Self {
+        let is_forced = env::var_os("CUDA_FORCE_PTX_JIT").is_some_and(|value| value == "1");
+        match self {
+            Self::Cubin(architecture) if is_forced => Self::Ptx(architecture),
+            _ => self,
         }
     }
 }
