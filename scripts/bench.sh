@@ -13,6 +13,6 @@ if [[ " $* " != *" --help "* && " $* " != *" -h "* ]]; then
         bin=$(build_samples release) || die "the build failed"
         ceilings=$(build_ceilings release) || die "the build failed"
     fi
-    fetch_nvrtc_if_needed "$("$bin/${samples[0]}" --list-devices --json)"
+    fetch_nvrtc_if_needed "$("$bin/${samples[0]}" --list-devices)"
 fi
 exec python3 -B "$scripts/bench/main.py" --bin "$bin" --ceilings "$ceilings" "$@"

@@ -48,36 +48,31 @@ cd "$root"
 add_program() { install -D --strip "$1" "$top/$2"; }
 
 add_tests() {
-    local records record program name
-    # With --tests, the samples are built too, for the tests that start them.
-    records=$(cargo_executables test --no-run --workspace --tests --profile "$profile")
-    while read -r record; do
-        [[ $(json_get "${record#*\"profile\":}" test) == true ]] || continue
-        program=$(json_get "$record" executable)
+    local programs program name
+    programs=$(cargo_programs test --tests --profile "$profile")
+    while read -r program; do
         [[ -n $("$program" --ignored --list | tests_named gpu_) ]] || continue
         # The name keeps cargo's hash, since two crates may each have a tests/gpu.rs.
         add_program "$program" "tests/${program##*/}"
-    done <<<"$records"
+    done <<<"$programs"
 
-    # --workspace picks the same features as above, and so the same build.
-    records=$(cargo_executables build --workspace --examples --profile "$profile")
-    while read -r record; do
-        name=$(json_get "$record" name)
-        [[ $(json_get "$record" kind) == '"example"' && $name != stand_in_* ]] || continue
-        add_program "$(json_get "$record" executable)" "examples/$name"
-    done <<<"$records"
+    cargo build --locked --examples --profile "$profile"
+    for name in common/examples/*; do
+        name=$(basename "$name" .rs)
+        add_program "$bin/examples/$name" "examples/$name"
+    done
     cp scripts/run_gpu_tests.sh "$top/scripts"
 }
 
-bin=$(build_samples "$profile") || die "the build failed"
-for sample in "${samples[@]}"; do add_program "$bin/$sample" "bin/$sample"; done
+bin=$(build "$profile" "${samples[@]}" run_all) || die "the build failed"
+for name in "${samples[@]}" run_all; do add_program "$bin/$name" "bin/$name"; done
 if $with_tests; then
     add_tests
 else
     add_program "$(build_ceilings "$profile")" examples/ceilings
 fi
 
-cp -R scripts/{run_all,bench,fetch_nvrtc,lib,json,summary}.sh scripts/bench "$top/scripts"
+cp -R scripts/{run_all,bench,fetch_nvrtc,lib}.sh scripts/bench "$top/scripts"
 cp README.md LICENSE-* "$top"
 
 tar --create --gzip --file "$work/archive" --directory "$work" \

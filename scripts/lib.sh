@@ -20,29 +20,27 @@ absolute() { if [[ $1 == /* ]]; then printf '%s\n' "$1"; else printf '%s\n' "$PW
 # Cargo runs in the root, but a relative target folder is meant from where the user stands.
 [[ -z ${CARGO_TARGET_DIR:-} ]] || CARGO_TARGET_DIR=$(absolute "$CARGO_TARGET_DIR")
 
-# shellcheck source=scripts/json.sh
-source "$scripts/json.sh"
-
-# cargo_executables ARGS...: runs cargo, and prints its JSON record of each executable that it made.
-# Asking cargo is the only way that follows every setting which can move the target folder.
-cargo_executables() {
-    (cd "$root" && cargo "$@" --locked --message-format=json-render-diagnostics) |
-        sed -n '/"executable":"/p'
+# cargo_programs run|test ARGS...: builds, and prints the path of each program in place of running
+# it. Asking cargo is the only way that follows every setting which can move the target folder.
+cargo_programs() {
+    (cd "$root" && cargo "$@" --locked --config 'target."cfg(all())".runner="realpath"')
 }
 
-# build_samples PROFILE: builds the samples, and prints the folder that holds them.
-build_samples() {
-    local records
-    records=$(cargo_executables build --workspace --bins --profile "$1") || return
-    dirname -- "$(json_get "$records" executable)"
+# build PROFILE PACKAGE...: builds the programs, and prints the folder that holds them. Built one
+# at a time, each gets the features that `cargo run -p` gives it, so neither undoes the other.
+build() {
+    local package program
+    for package in "${@:2}"; do
+        (cd "$root" && cargo build --locked --profile "$1" -p "$package") || return
+    done
+    program=$(cargo_programs run --quiet --profile "$1" -p "$package") || return
+    dirname -- "$program"
 }
+
+build_samples() { build "$1" "${samples[@]}"; }
 
 # build_ceilings PROFILE: builds the example that bench.sh needs, and prints its path.
-build_ceilings() {
-    local records
-    records=$(cargo_executables build --workspace --example ceilings --profile "$1") || return
-    json_get "$records" executable
-}
+build_ceilings() { cargo_programs run --profile "$1" -p common --example ceilings; }
 
 # nvrtc_major DRIVER CAPABILITY: the NVRTC for a driver ("12.4") and a GPU ("7.0"); either may be
 # empty. Code from NVRTC 13 needs a CUDA 13 driver, and a GPU from sm_75 up.
@@ -54,14 +52,20 @@ nvrtc_major() {
 # library_path_with FOLDER: LD_LIBRARY_PATH with FOLDER first. An empty entry would mean ".".
 library_path_with() { printf '%s\n' "$1${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"; }
 
-# fetch_nvrtc_if_needed LISTING: given a sample's `--list-devices --json`, fetches NVRTC if there
-# is a GPU and no NVRTC that suits it. Putting it first also beats an unusable one on the system.
+# listed LISTING LABEL: the rest of that line in a sample's `--list-devices`.
+listed() { sed -n "s/^$2: //p" <<<"$1"; }
+
+# nvrtc_in LISTING: the version of the NVRTC that would be used, if there is one.
+nvrtc_in() { sed -nE 's/^Compiler: NVRTC ([0-9.]+) \(.*\)$/\1/p' <<<"$1"; }
+
+# fetch_nvrtc_if_needed LISTING: fetches NVRTC if there is a GPU and no NVRTC that suits it.
+# Putting it first also beats an unusable one on the system.
 fetch_nvrtc_if_needed() {
-    local device capability folder
-    [[ -n $(json_get "$1" no_nvrtc) ]] || return 0
-    device=$(json_objects "$1" devices | grep '"selected":true') || return 0
-    capability=$(json_get "$device" compute_capability)
-    folder=$("$scripts/fetch_nvrtc.sh" "$(nvrtc_major "$(json_get "$1" driver)" "$capability")") || return
+    local capability driver folder
+    capability=$(sed -nE 's/.*, compute capability ([0-9.]+),.* \(selected\)$/\1/p' <<<"$1")
+    [[ -n $capability && -z $(nvrtc_in "$1") ]] || return 0
+    driver=$(listed "$1" Driver)
+    folder=$("$scripts/fetch_nvrtc.sh" "$(nvrtc_major "${driver#CUDA }" "$capability")") || return
     LD_LIBRARY_PATH=$(library_path_with "$folder")
     export LD_LIBRARY_PATH
 }

@@ -19,8 +19,8 @@ programs=("$root"/tests/*)
 ((${#programs[@]})) || die "$root/tests holds no tests; in a checkout, run scripts/test.sh"
 
 waive() { say "waived: $*"; exit 2; }
-listing=$("$root/bin/${samples[0]}" --list-devices --json) || die "cannot list the GPUs"
-[[ -z $(json_get "$listing" no_gpu) ]] || waive "$(json_get "$listing" no_gpu)"
+listing=$("$root/bin/${samples[0]}" --list-devices) || die "cannot list the GPUs"
+[[ -z $(listed "$listing" "No GPU") ]] || waive "$(listed "$listing" "No GPU")"
 fetch_nvrtc_if_needed "$listing" || waive "NVRTC could not be fetched"
 
 # As under cargo, these tell a test where the samples are.

@@ -36,7 +36,7 @@ skip_for_want_of_nvrtc() {
     [[ ${CI:-} != true ]] || fail "CI may not skip tests for want of NVRTC"
 }
 
-cargo_test() { cargo test --locked --workspace --no-fail-fast "$@"; }
+cargo_test() { cargo test --locked --no-fail-fast "$@"; }
 
 # With no names at all, the test runner would run every ignored test.
 run_ignored() { (($# == 0)) || cargo_test --tests -- --ignored --exact "$@"; }
@@ -46,9 +46,9 @@ run_with_nvrtc() (
     LD_LIBRARY_PATH=$(library_path_with "$2")
     export LD_LIBRARY_PATH
     # These tests only compile, so the GPUs are hidden: one that this NVRTC does not suit is no fault.
-    answer=$(CUDA_VISIBLE_DEVICES='' "$bin/${samples[0]}" --list-devices --json)
-    [[ $(json_get "$answer" version) == "$1".* ]] || die "NVRTC $1 should have answered: $answer"
-    echo "NVRTC $(json_get "$answer" version) answers: $(json_get "$answer" location)"
+    answer=$(CUDA_VISIBLE_DEVICES='' "$bin/${samples[0]}" --list-devices)
+    [[ $(nvrtc_in "$answer") == "$1".* ]] || die "NVRTC $1 should have answered: $answer"
+    listed "$answer" Compiler
     run_ignored "${nvrtc_tests[@]}"
 )
 
@@ -57,8 +57,10 @@ NVRTC_12_DIR=$("$scripts/fetch_nvrtc.sh" 12) || unfetched=12
 NVRTC_13_DIR=$("$scripts/fetch_nvrtc.sh" 13) || unfetched+="${unfetched:+ and }13"
 export NVRTC_12_DIR NVRTC_13_DIR
 
-bin=$(build_samples dev) || die "the build failed"
-ignored=$(cargo_test --quiet -- --ignored --list) || die "the tests did not build"
+# One build serves every stage. The samples are a part of it, and lie above the tests' programs.
+programs=$(cargo_programs test --tests) || die "the build failed"
+bin=${programs%%$'\n'*} bin=${bin%/*/*}
+ignored=$(cargo_test --quiet --tests -- --ignored --list) || die "the tests could not be listed"
 mapfile -t nvrtc_tests < <(tests_named nvrtc_ <<<"$ignored")
 mapfile -t gpu_tests < <(tests_named gpu_ <<<"$ignored")
 mapfile -t bare_tests < <(tests_named bare_ <<<"$ignored")
@@ -69,10 +71,10 @@ fi
 stage "tests that need neither NVRTC nor a GPU" cargo_test
 
 # These play machines that lack a driver or NVRTC, and the system's own cannot be hidden from them.
-system=$(env -i HOME=/nonexistent PATH=/nonexistent "$bin/${samples[0]}" --list-devices --json) || system=''
+system=$(env -i HOME=/nonexistent PATH=/nonexistent "$bin/${samples[0]}" --list-devices) || system=''
 if [[ -n $unfetched ]]; then
     skip_for_want_of_nvrtc "${#bare_tests[@]} tests of missing libraries, which need both wheels"
-elif [[ $(json_get "$system" no_gpu) == 'no CUDA driver'* && -n $(json_get "$system" no_nvrtc) ]]; then
+elif [[ $(listed "$system" "No GPU") == 'no CUDA driver'* && -z $(nvrtc_in "$system") ]]; then
     stage "${#bare_tests[@]} tests of missing libraries" run_ignored "${bare_tests[@]}"
 else
     note "skipped: ${#bare_tests[@]} tests of missing libraries, because CUDA is installed system-wide"
@@ -86,17 +88,17 @@ else
     stage "${#nvrtc_tests[@]} tests with NVRTC 13" run_with_nvrtc 13 "$NVRTC_13_DIR"
 fi
 
-if ! listing=$("$bin/${samples[0]}" --list-devices --json); then
+if ! listing=$("$bin/${samples[0]}" --list-devices); then
     fail "${#gpu_tests[@]} GPU tests, because the GPUs could not be listed"
-elif [[ -n $(json_get "$listing" no_gpu) ]]; then
-    note "skipped: ${#gpu_tests[@]} GPU tests, because $(json_get "$listing" no_gpu)"
+elif [[ -n $(listed "$listing" "No GPU") ]]; then
+    note "skipped: ${#gpu_tests[@]} GPU tests, because $(listed "$listing" "No GPU")"
 elif ! fetch_nvrtc_if_needed "$listing"; then
     skip_for_want_of_nvrtc "${#gpu_tests[@]} GPU tests, because NVRTC could not be fetched"
 else
     stage "${#gpu_tests[@]} GPU tests" run_ignored "${gpu_tests[@]}"
 fi
 
-stage "tests of the scripts and of installing" "$scripts/tests/run.sh"
+RUN_ALL=$bin/run_all stage "tests of the scripts and of installing" "$scripts/tests/run.sh"
 
 printf '\n==> Summary\n'
 printf '%s\n' "${summary[@]}"

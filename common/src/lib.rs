@@ -68,6 +68,7 @@
 //! The defaults are `harness`, which is the samples' command line, and `cuda-13040`. With
 //! `default-features = false`, name one `cuda-*` version, here or on your own cudarc. cudarc must
 //! load its libraries at run time: its `dynamic-linking` and `static-linking` do not mix with this.
+//! `pictures`, which `harness` turns on, adds image files alone.
 
 pub mod compare;
 mod description;
@@ -76,6 +77,8 @@ pub mod gpu;
 pub mod harness;
 mod memory;
 pub mod model;
+#[cfg(feature = "pictures")]
+pub mod pictures;
 mod texture;
 
 pub use cudarc;
@@ -100,6 +103,7 @@ pub mod untyped {
 #[cfg(all(doctest, feature = "harness"))]
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/architecture.md")]
+#[doc = include_str!("../../docs/images.md")]
 #[doc = include_str!("../../docs/porting.md")]
 #[doc = include_str!("../../docs/texture-unit.md")]
 struct Manual;

@@ -10,6 +10,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import libraries
+from jpeg import bench_jpeg
 from samples import ProgramFailed, Programs
 
 BLUR_SIZE = (3840, 2160)
@@ -124,6 +125,7 @@ def main() -> int:
     try:
         bench_gpu(programs, radii, args.save)
         bench_cpu(programs)
+        bench_jpeg(programs)
     except (ProgramFailed, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1

@@ -5,6 +5,12 @@ set -euo pipefail
 here=$(dirname -- "$(readlink -f -- "${BASH_SOURCE[0]}")")
 (($#)) || set -- "$here"/*_test.sh
 
+# shellcheck source=scripts/lib.sh
+source "$here/../lib.sh"
+# The program behind run_all.sh, which test.sh has built already.
+[[ -n ${RUN_ALL:-} ]] || RUN_ALL=$(build dev run_all)/run_all
+export RUN_ALL
+
 work=$(mktemp -d)
 trap 'rm -rf -- "$work"' EXIT
 passed=0 failed=0

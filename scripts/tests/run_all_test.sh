@@ -1,10 +1,11 @@
 # run_all.sh, laid out as in the archive, with stand-in samples.
-# shellcheck shell=bash disable=SC2016
+# shellcheck shell=bash disable=SC2016,SC2153
 # shellcheck source=scripts/tests/support.sh
 source "${BASH_SOURCE[0]%/*}/support.sh"
 
 copy_scripts
 stand_in_samples "$project/bin"
+cp "$RUN_ALL" "$project/bin"
 program "$project/scripts/fetch_nvrtc.sh" 'echo "fetch $*" >>"$CALLS"; echo "/nvrtc/$1"'
 only_tools
 unset LD_LIBRARY_PATH GPU
@@ -144,8 +145,10 @@ test_a_checkout_is_built_first() {
     exits 1 "$run_all" && has "$err" 'cargo was not found'
     cp "$stand_ins/cargo.sh" tools/cargo
     stand_in_samples 'my target/debug'
+    cp "$RUN_ALL" 'my target/debug'
     CARGO_TARGET_DIR='my target' exits 0 "$run_all"
-    has "$(calls)" '--profile dev'
+    # Built together, they could get other features than under `cargo run -p`.
+    for sample in "${samples[@]}"; do has "$(calls)" "--profile dev -p $sample ["; done
     CARGO_FAILS=build exits 1 "$run_all" --json
     equal "$out" '{"passed":false,"samples":[],"error":"the build failed"}'
 }

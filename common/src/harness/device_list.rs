@@ -1,4 +1,4 @@
-//! `--list-devices`.
+//! `--list-devices`. `scripts/lib.sh` reads its lines.
 
 use anyhow::Result;
 use serde_json::json;

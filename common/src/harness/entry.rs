@@ -5,10 +5,9 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow};
 use clap::{Args, FromArgMatches, Parser};
-use serde_json::json;
 
 use super::flags::{self, SharedFlags};
-use super::{Harness, console, device_list};
+use super::{Harness, console, device_list, report};
 use crate::Error;
 
 const PASSED: u8 = 0;
@@ -21,7 +20,8 @@ const WAIVED: u8 = 2;
 /// The exit code is 0 for a pass, 2 if a GPU was asked for and there is none or it has no NVRTC,
 /// and 1 for all else.
 pub fn main<Flags: Parser>(sample: fn(Flags, &mut Harness) -> Result<()>) -> ExitCode {
-    let mut command = SharedFlags::augment_args(Flags::command());
+    pictures::send_notes_to(|note| console::note(note));
+    let mut command = flags::with_version(SharedFlags::augment_args(Flags::command()));
     let name = command.get_name().to_owned();
     let args = flags::normalize(&command, env::args_os());
     let json = args.iter().any(|arg| arg == "--json");
@@ -77,11 +77,7 @@ fn report_error(name: &str, error: &anyhow::Error, json: bool) -> u8 {
     let message = format!("{error:#}");
     console::complain(format_args!("{}: {message}", if waived { "waived" } else { "error" }));
     if json {
-        let report = json!({
-            "sample": name, "backend": null, "device": null, "passed": false, "runs": [],
-            "waived": waived, "error": message,
-        });
-        let _ = console::print(report);
+        let _ = console::print(report::error_report(name, waived, &message));
     }
     if waived { WAIVED } else { FAILED }
 }

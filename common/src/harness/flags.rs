@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
-use clap::{Arg, Args, Command, ValueEnum};
+use clap::{Arg, ArgAction, Args, Command, ValueEnum};
 
 const MOST_REPS: u32 = 10_000_000;
 
@@ -27,7 +27,7 @@ pub(super) struct SharedFlags {
     #[arg(long, value_name = "N", value_parser = parse_reps)]
     pub(super) reps: Option<NonZeroU32>,
 
-    /// Save the result: exactly as .npy, or as a .png, .jpg, .bmp, .tiff, .webp or .ppm picture
+    /// Save the result: exactly as .npy, or as a .png, .jpg, .bmp, .tiff, .webp, .ppm or .pgm picture
     #[arg(long, value_name = "FILE")]
     pub(super) output: Option<PathBuf>,
 
@@ -61,6 +61,17 @@ pub(super) fn clash(own: &Command) -> Option<String> {
         shared.get_arguments().any(|s| s.get_id() == arg.get_id() || s.get_long() == arg.get_long())
     };
     own.get_arguments().find(|arg| is_taken(arg)).map(|arg| arg.get_id().to_string())
+}
+
+/// Adds `--version`, unless the sample has such a flag. Its own version outranks this crate's.
+pub(super) fn with_version(command: Command) -> Command {
+    let is_taken = |arg: &Arg| arg.get_id() == "version" || arg.get_long() == Some("version");
+    if command.get_version().is_some() || command.get_arguments().any(is_taken) {
+        return command;
+    }
+    // clap's own flag would also take `-V`.
+    let flag = Arg::new("version").long("version").action(ArgAction::Version).help("Print version");
+    command.version(env!("CARGO_PKG_VERSION")).disable_version_flag(true).arg(flag)
 }
 
 /// Parses a size such as `641x479`, for use as a clap `value_parser`.

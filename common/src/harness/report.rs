@@ -1,46 +1,71 @@
 //! What a sample prints, as JSON or as a table.
 
 use std::fmt;
+use std::ops::Range;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::description::Dimensions;
 
-#[derive(Debug, Serialize)]
-pub(super) struct Report {
-    pub(super) sample: String,
-    pub(super) backend: &'static str,
-    pub(super) device: Option<String>,
-    pub(super) passed: bool,
-    pub(super) runs: Vec<Run>,
-    pub(super) skipped: Vec<Skipped>,
-    pub(super) notes: Vec<String>,
+/// What `--json` prints. `docs/command-line.md` describes the fields.
+#[derive(Debug, Deserialize, Serialize)]
+pub struct Report {
+    pub sample: String,
+    pub backend: String,
+    pub device: Option<String>,
+    pub passed: bool,
+    pub runs: Vec<Run>,
+    pub skipped: Vec<Skipped>,
+    pub notes: Vec<String>,
     /// Text that only the table has.
     #[serde(skip)]
     pub(super) appendix: Vec<String>,
 }
 
-#[derive(Debug, Serialize)]
-pub(super) struct Run {
-    pub(super) name: &'static str,
-    pub(super) kernel: Option<String>,
-    pub(super) size: Vec<usize>,
-    pub(super) microseconds: f64,
-    pub(super) gigabytes_per_second: f64,
-    pub(super) million_texels_per_second: f64,
-    pub(super) checked: usize,
-    pub(super) mismatches: usize,
-    pub(super) failure: Option<String>,
+#[derive(Debug, Deserialize, Serialize)]
+pub struct Run {
+    pub name: String,
+    pub kernel: Option<String>,
+    pub size: Vec<usize>,
+    pub microseconds: f64,
+    pub gigabytes_per_second: f64,
+    pub million_texels_per_second: f64,
+    pub checked: usize,
+    pub mismatches: usize,
+    pub failure: Option<String>,
     /// Such as "Mpix/s".
     #[serde(skip)]
     pub(super) rate_unit: &'static str,
 }
 
-#[derive(Debug, Serialize)]
-pub(super) struct Skipped {
-    pub(super) name: &'static str,
-    pub(super) kernel: String,
-    pub(super) reason: String,
+#[derive(Debug, Deserialize, Serialize)]
+pub struct Skipped {
+    pub name: String,
+    pub kernel: String,
+    pub reason: String,
+}
+
+/// What `--json` prints in place of a report, after an error.
+pub fn error_report(sample: &str, waived: bool, error: &str) -> serde_json::Value {
+    serde_json::json!({
+        "sample": sample, "backend": null, "device": null, "passed": false, "runs": [],
+        "waived": waived, "error": error,
+    })
+}
+
+/// Aligns the cells: words to the left, and the columns in `numbers` to the right.
+pub fn table<const N: usize>(rows: &[[String; N]], numbers: Range<usize>) -> String {
+    let line = |row: &[String; N]| {
+        let cell = |column: usize| {
+            let width = rows.iter().map(|row| row[column].len()).max().unwrap_or(0);
+            match &row[column] {
+                number if numbers.contains(&column) => format!("{number:>width$}  "),
+                word => format!("{word:<width$}  "),
+            }
+        };
+        format!("{}{}\n", (0..N - 1).map(cell).collect::<String>(), row[N - 1])
+    };
+    rows.iter().map(line).collect()
 }
 
 impl Run {
@@ -51,7 +76,7 @@ impl Run {
             (None, checked) => format!("{checked} exact"),
         };
         [
-            self.name.to_owned(),
+            self.name.clone(),
             self.kernel.clone().unwrap_or_else(|| "CPU".to_owned()),
             Dimensions(self.size.clone()).to_string(),
             format!("{:.2}", self.microseconds),
@@ -73,12 +98,7 @@ impl fmt::Display for Report {
         let rate = self.runs.first().map_or("", |run| run.rate_unit);
         let heading = ["run", "kernel", "size", time, "GB/s", rate, "check"].map(String::from);
         let rows: Vec<_> = [heading].into_iter().chain(self.runs.iter().map(Run::cells)).collect();
-        let width = |column: usize| rows.iter().map(|row| row[column].len()).max().unwrap_or(0);
-        for row in &rows {
-            (0..3).try_for_each(|column| write!(f, "{:<1$}  ", row[column], width(column)))?;
-            (3..6).try_for_each(|column| write!(f, "{:>1$}  ", row[column], width(column)))?;
-            writeln!(f, "{}", row[6])?;
-        }
+        f.write_str(&table(&rows, 3..6))?;
         for Skipped { name, kernel, reason } in &self.skipped {
             writeln!(f, "{name}, {kernel}: skipped, because {reason}")?;
         }

@@ -4,23 +4,23 @@ use std::num::NonZeroU32;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
+use cudarc::driver::sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_INTEGRATED;
+use pictures::{ensure_fits, ensure_host_memory};
 
 use super::backend::Backend;
 use super::flags::{KernelChoice, SharedFlags};
-use super::host_memory::ensure_fits;
 use super::report::{Report, Run, Skipped};
 use super::{
-    BytesPerTexel, Gpu, Job, Kernel, Output, Picture, Progress, Timed, Unfit, Verdict,
-    ensure_host_memory, note,
+    BytesPerTexel, Gpu, Job, Kernel, Output, Picture, Progress, Timed, Unfit, Verdict, note,
 };
 use crate::description::{Layout, Placement};
 use crate::gpu::Check;
 use crate::memory::Limits;
-use crate::shape::Shape;
-use crate::{Image, Texel, model};
+use crate::shape::{D2, Shape};
+use crate::{Image, Pitched2D, Storage, Texel, model};
 
 /// What a picture takes while it is drawn and encoded.
-const HOST_BYTES_PER_PICTURE_PIXEL: u128 = 12;
+const HOST_BYTES_PER_PICTURE_PIXEL: u128 = 16;
 
 /// A sample's link to the shared flags and the report.
 pub struct Harness {
@@ -29,6 +29,7 @@ pub struct Harness {
     reps: Option<NonZeroU32>,
     output: Option<Output>,
     host_bytes: u128,
+    device_bytes: u128,
     report: Report,
 }
 
@@ -45,7 +46,7 @@ impl Harness {
         };
         let report = Report {
             sample: sample.to_owned(),
-            backend: backend_name,
+            backend: backend_name.to_owned(),
             device,
             passed: true,
             runs: Vec::new(),
@@ -54,7 +55,15 @@ impl Harness {
             appendix: Vec::new(),
         };
         Progress::stage("preparing", 0);
-        Ok(Self { backend, kernels: flags.kernel, reps: flags.reps, output, host_bytes: 0, report })
+        Ok(Self {
+            backend,
+            kernels: flags.kernel,
+            reps: flags.reps,
+            output,
+            host_bytes: 0,
+            device_bytes: 0,
+            report,
+        })
     }
 
     /// Refuses a size that is over the backend's limit for an array, or does not fit in memory.
@@ -63,14 +72,42 @@ impl Harness {
         let layout = Layout::of::<u8, S>(size, Placement::Array)
             .context("that size cannot fit in memory")?;
         let total = |bytes_per_texel| layout.texel_count() as u128 * bytes_per_texel as u128;
-        self.host_bytes = total(bytes.host);
+        (self.host_bytes, self.device_bytes) = (total(bytes.host), total(bytes.device));
         ensure_host_memory(self.host_bytes)?;
         let Backend::Gpu(gpu) = &self.backend else {
             return Ok(model::UntypedTexture::check_size(&layout)?);
         };
         Limits::of(gpu.context()).check_array(&layout)?;
+        self.ensure_device_memory(gpu)
+    }
+
+    /// After [`admit`](Self::admit), counts the padding of one [`Pitched`](crate::Pitched) of `T`.
+    /// With short rows, that is many times the size of its texels.
+    pub fn admit_pitched<T: Texel, S: Shape>(&mut self, size: S::Size) -> Result<()> {
+        let Backend::Gpu(gpu) = &self.backend else { return Ok(()) };
+        let [width, height, depth] = Layout::of::<T, S>(size, Placement::Array)?.extent;
+        let padding = pitch::<T>(gpu, width)? - width * size_of::<T>();
+        self.device_bytes += padding as u128 * height as u128 * depth as u128;
+        self.ensure_device_memory(gpu)
+    }
+
+    /// Like [`admit_pitched`](Self::admit_pitched), for memory that a texture will read. That has
+    /// lower limits than an array.
+    pub fn admit_pitched_texture<T: Texel>(&mut self, size: [usize; 2]) -> Result<()> {
+        let Backend::Gpu(gpu) = &self.backend else { return Ok(()) };
+        let layout = Layout::of::<T, D2>(size, Placement::Pitched)?;
+        Limits::of(gpu.context()).check_pitched_texture(&layout, pitch::<T>(gpu, size[0])?)?;
+        self.admit_pitched::<T, D2>(size)
+    }
+
+    fn ensure_device_memory(&self, gpu: &Gpu) -> Result<()> {
+        let is_integrated = gpu.context().attribute(CU_DEVICE_ATTRIBUTE_INTEGRATED);
+        // Its memory is the host's, and the driver counts the page cache there as taken.
+        if is_integrated.check("cuDeviceGetAttribute")? == 1 {
+            return ensure_host_memory(self.host_bytes + self.device_bytes);
+        }
         let (free, _) = gpu.context().mem_get_info().check("cuMemGetInfo")?;
-        ensure_fits("device", total(bytes.device), free as u128)
+        ensure_fits("device", self.device_bytes, free as u64)
     }
 
     /// If `--output` names a picture, refuses a size that its format or the memory cannot hold.
@@ -105,7 +142,7 @@ impl Harness {
             match result {
                 Err(error) if self.kernels == KernelChoice::All && error.is::<Unfit>() => {
                     let (kernel, reason) = (kernel.to_string(), error.to_string());
-                    self.report.skipped.push(Skipped { name: job.name, kernel, reason });
+                    self.report.skipped.push(Skipped { name: job.name.to_owned(), kernel, reason });
                 }
                 result => {
                     let Timed { output, microseconds } = result?;
@@ -208,7 +245,7 @@ impl Harness {
         }
         self.report.passed &= verdict.passed();
         self.report.runs.push(Run {
-            name: job.name,
+            name: job.name.to_owned(),
             kernel,
             size: job.size.clone(),
             microseconds,
@@ -220,6 +257,11 @@ impl Harness {
             rate_unit: job.rate_unit,
         });
     }
+}
+
+/// The driver tells the pitch that it chooses only by allocating.
+fn pitch<T: Texel>(gpu: &Gpu, width: usize) -> Result<usize> {
+    Ok(Pitched2D::<T>::zeros(gpu.stream(), [width, 2])?.stride() * size_of::<T>())
 }
 
 fn microseconds_since(start: Instant) -> f64 {

@@ -19,10 +19,11 @@ fn sources(pattern: &str) -> Vec<(PathBuf, String)> {
 
 #[test]
 fn a_layer_imports_only_from_those_before_it() {
-    let layers: [(&str, &[&str]); 6] = [
+    let layers: [(&str, &[&str]); 7] = [
         ("description/**/*.rs", &["description"]),
         ("model/**/*.rs", &["description", "model"]),
         ("compare.rs", &["description"]),
+        ("pictures.rs", &["description"]),
         ("gpu/**/*.rs", &["description", "gpu"]),
         ("memory/**/*.rs", &["description", "gpu", "memory"]),
         ("texture/**/*.rs", &["description", "gpu", "memory", "texture"]),

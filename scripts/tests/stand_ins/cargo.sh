@@ -5,9 +5,7 @@
 echo "cargo $* [${LD_LIBRARY_PATH:-}] [${NVRTC_12_DIR:-} ${NVRTC_13_DIR:-}]" >>"$CALLS"
 [[ -z ${CARGO_FAILS:-} || $* != *"$CARGO_FAILS"* ]] || exit 101
 case $* in
-    build*)
-        echo '{"reason":"compiler-artifact","executable":null}'
-        echo '{"reason":"compiler-artifact","executable":"'"$CARGO_TARGET_DIR"'/debug/post_process"}'
-        ;;
+    run*realpath*) echo "$CARGO_TARGET_DIR/debug/run_all" ;;
+    test*realpath*) echo "$CARGO_TARGET_DIR/debug/deps/one"$'\n'"$CARGO_TARGET_DIR/debug/deps/two" ;;
     *--list) for name in $IGNORED; do echo "$name: test"; done ;;
 esac

@@ -6,14 +6,17 @@ name=${0##*/}
 read -r driver capability <<<"${GPU:-}"
 
 if [[ $1 == --list-devices ]]; then
-    devices='' no_gpu='"no driver, \"none\""' nvrtc=null no_nvrtc='"not found"'
     if [[ -n $driver ]]; then
-        devices='{"name":"Slow","selected":false,"compute_capability":"5.0"},'
-        devices+='{"name":"Test GPU","selected":true,"compute_capability":"'$capability'"}' no_gpu=null
+        echo "Device 0: Slow, compute capability 5.0, 1 SMs, 1.0 GiB"
+        echo "Device 1: Test GPU, compute capability $capability, 9 SMs, 8.0 GiB (selected)"
+        echo "Driver: CUDA $driver"
+    else
+        echo 'No GPU: no driver, "none"'
     fi
-    [[ ${LD_LIBRARY_PATH:-} != /nvrtc/* ]] || nvrtc='{"version":"'${LD_LIBRARY_PATH:7:2}'.0"}' no_nvrtc=null
-    printf '{"devices":[%s],"no_gpu":%s,"driver":"%s","nvrtc":%s,"no_nvrtc":%s}\n' \
-        "$devices" "$no_gpu" "$driver" "$nvrtc" "$no_nvrtc"
+    case ${LD_LIBRARY_PATH:-} in
+        /nvrtc/*) echo "Compiler: NVRTC ${LD_LIBRARY_PATH:7:2}.0 (somewhere)" ;;
+        *) echo "Compiler: NVRTC was not found" ;;
+    esac
     exit
 fi
 
@@ -48,6 +51,7 @@ case ${!fate:-} in
         ;;
 esac
 numbers='"size":[7,3],"microseconds":1234.567,"gigabytes_per_second":1.5e-1,"checked":21'
+numbers+=',"million_texels_per_second":0.02,"mismatches":0'
 printf '{"sample":"%s",%s,"passed":%s,"runs":[' "$name" "$place" "$passed"
 printf '{"name":"%s","kernel":%s,%s,"failure":%s}%s' \
     first "$kernel" "$numbers" null , second "$kernel" "$numbers" "$failure" ''

@@ -15,6 +15,14 @@ fn help_has_three_spellings_and_lists_the_shared_flags() {
 }
 
 #[test]
+fn the_version_has_two_spellings() {
+    for spelling in ["--version", "-version"] {
+        let version = Outcome::of(sample().command(spelling)).exits(0).stdout;
+        assert_eq!(version, concat!("base_texture ", env!("CARGO_PKG_VERSION"), "\n"));
+    }
+}
+
+#[test]
 fn one_dash_does_as_well_as_two() {
     let outcome = Outcome::of(sample().command("-backend=cpu -size 3x2 -json")).exits(0);
     assert_eq!(outcome.runs("checked"), [6, 6]);

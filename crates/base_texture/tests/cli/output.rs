@@ -38,3 +38,21 @@ fn a_bad_output_is_refused_before_the_work() {
 fn a_size_that_the_format_cannot_hold_is_refused() {
     sample().run("--size 20000x1 --output wide.webp").refuses(1, &["wide.webp", "20000"]);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn standard_output_is_refused_as_what_it_is() {
+    sample().run("--output /dev/stdout").refuses(1, &["/dev/stdout", "not a regular file"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_write_that_fails_half_way_leaves_only_the_old_file() {
+    let sample = sample();
+    fs::write(sample.path("old.npy"), "old").unwrap();
+    // With the limit's signal ignored, the write gets an error, as on a full disk.
+    let outcome = sample.run_under_ulimit("-f 1 && trap '' XFSZ", "--size 64x64 --output old.npy");
+    outcome.refuses(1, &["cannot write old.npy", "too large"]);
+    assert_eq!(fs::read(sample.path("old.npy")).unwrap(), b"old");
+    assert_eq!(fs::read_dir(sample.path("")).unwrap().count(), 1);
+}

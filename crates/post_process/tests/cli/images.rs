@@ -51,6 +51,15 @@ fn the_output_may_be_the_input() {
 }
 
 #[test]
+fn a_dash_is_standard_input() {
+    let sample = with_input(&dot([100, 50, 10]));
+    let mut command = sample.command("--backend cpu --input - --radius 1 --output out.png");
+    let done = command.stdin(File::open(sample.path("in.png")).unwrap()).output().unwrap();
+    assert!(done.status.success(), "{done:?}");
+    assert_eq!(sample.open("out.png"), plus([20, 10, 2]));
+}
+
+#[test]
 fn an_icc_profile_is_carried_over() {
     let mut profile = vec![0; 132];
     profile[3] = 132;

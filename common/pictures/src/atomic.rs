@@ -1,0 +1,89 @@
+//! Replaces a file all at once or not at all: write a temporary file beside it, then rename.
+
+use std::fs::{self, File, Metadata};
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf, is_separator};
+
+use anyhow::{Context, Result, bail, ensure};
+use tempfile::NamedTempFile;
+
+#[cfg(unix)]
+use crate::signals::held_back;
+
+#[cfg(not(unix))]
+fn held_back<T>(work: impl FnOnce(&dyn Fn() -> bool) -> T) -> T {
+    work(&|| false)
+}
+
+/// Fails if `path` cannot be written, without touching it. Only trying tells.
+pub(crate) fn check(path: &Path) -> Result<()> {
+    let target = follow_links(path)?;
+    existing(path)?;
+    held_back(|_| temporary_beside(&target).map(drop))
+}
+
+/// Makes `parts` the content of `path`. An error or a signal leaves the old file and no other.
+pub(crate) fn replace(path: &Path, parts: &[&[u8]]) -> Result<()> {
+    let (target, old) = (follow_links(path)?, existing(path)?);
+    held_back(|is_interrupted| {
+        let mut file = temporary_beside(&target)?;
+        if let Some(old) = &old {
+            inherit(file.as_file(), old);
+        }
+        for piece in parts.iter().flat_map(|part| part.chunks(1 << 22)) {
+            file.as_file_mut().write_all(piece)?;
+            ensure!(!is_interrupted(), "it was interrupted");
+        }
+        if old.is_some() {
+            // Otherwise a power cut could lose both the old content and the new.
+            file.as_file().sync_all()?;
+        }
+        Ok(file.persist(&target).map(drop).map_err(|failure| failure.error)?)
+    })
+}
+
+fn temporary_beside(target: &Path) -> Result<NamedTempFile> {
+    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty());
+    let folder = folder.unwrap_or(Path::new("."));
+    ensure!(folder.is_dir(), "its folder does not exist");
+    // `tempfile` would make the file private. `create_new` leaves that to the umask.
+    let file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path));
+    file.context("its folder is not writable")
+}
+
+/// As far as is allowed: only root can give a file away, and FAT has no owners or permissions.
+fn inherit(file: &File, old: &Metadata) {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        let _ = fchown(file, None, Some(old.gid()));
+        let _ = fchown(file, Some(old.uid()), None);
+    }
+    let _ = file.set_permissions(old.permissions());
+}
+
+/// A rename would replace the link itself. Unlike `canonicalize`, this allows a dangling one.
+fn follow_links(path: &Path) -> Result<PathBuf> {
+    const MAX_LINKS: usize = 40;
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        match fs::read_link(&path) {
+            Ok(link) => path = path.parent().unwrap_or(Path::new("")).join(link),
+            Err(_) => return Ok(path),
+        }
+    }
+    bail!("its symbolic links form a loop")
+}
+
+/// Also refuses what a rename should not replace.
+fn existing(path: &Path) -> Result<Option<Metadata>> {
+    ensure!(!path.to_string_lossy().ends_with(is_separator) && !path.is_dir(), "it is a folder");
+    let metadata = match fs::metadata(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        other => other?,
+    };
+    ensure!(metadata.is_file(), "it is a device, pipe or socket, not a regular file");
+    // A rename asks only the folder, so it would get past a write-protected file.
+    File::options().write(true).open(path)?;
+    Ok(Some(metadata))
+}
