@@ -2,138 +2,224 @@
 
 use std::sync::LazyLock;
 
-use arrayvec::ArrayVec;
-
-use super::texels::{Word, unit};
+use super::four;
+use super::texels::{Channel, Word, unit};
+use super::weights::{Footprint, Quad};
 use crate::description::Scalar;
 
-/// One channel of each tap of a quad, with its weight.
-pub(super) struct Values {
-    pub(super) level: usize,
-    pub(super) taps: ArrayVec<(Word, u32), 4>,
-}
-
 /// A sum, and the exponent that scales it.
-type Scaled = (i64, i32);
+pub(super) type Scaled = (i64, i32);
+
+/// The exponent of a quad that holds an infinity or NaN. It is on the grid, far above any other.
+const NOT_FINITE: i32 = 1001;
+
+const SIGN: Word = 1 << 31;
+const EXPONENT: Word = 0xFF << 23;
 
 /// A normalized read that is not filtered is a plain division.
+#[inline]
 pub(super) fn normalize(value: Word, scalar: Scalar) -> Word {
     (value as i32 as f32 / unit(scalar) as f32).max(-1.0).to_bits()
 }
 
 /// Normalized integers are blended into a 16-bit number, whatever their own width.
-pub(super) fn integers(quads: &[Values], scalar: Scalar) -> Word {
-    let sum: i32 = quads
-        .iter()
-        .flat_map(|quad| &quad.taps)
-        .map(|&(value, weight)| value as i32 * weight as i32)
-        .sum();
-    let result = match scalar {
+#[inline(always)]
+pub(super) fn integers(levels: &[Footprint], channel: Channel) -> Word {
+    let mut sum = 0;
+    for level in levels {
+        sum += sum_integers(level.bytes, &level.quad, channel);
+        if let Some(behind) = &level.behind {
+            sum += sum_integers(level.bytes, behind, channel);
+        }
+    }
+    let result = match channel.scalar {
         // The shifts stand in for multiplying by 65535 / (255 * 256), and by 32767 / (127 * 256).
         Scalar::U8 => (sum + ((sum + 128) >> 8)) as f32 / 65_535.0,
         Scalar::I8 => (sum + (((sum >> 4) + (sum >> 12) + 4) >> 3)) as f32 / 32_767.0,
-        _ => ((sum + 128) >> 8) as f32 / unit(scalar) as f32,
+        scalar => ((sum + 128) >> 8) as f32 / unit(scalar) as f32,
     };
     result.max(-1.0).to_bits()
 }
 
-/// Floats are lined up with the largest of their quad, and what that shifts out is lost.
-/// The result is rounded back to the texture's own precision.
-pub(super) fn floats(quads: &[Values], scalar: Scalar) -> Word {
-    let is_half = scalar == Scalar::F16;
-    let (precision, least_exponent) = if is_half { (11, -14) } else { (24, -126) };
-    let all = || quads.iter().flat_map(|quad| &quad.taps).map(|&(value, _)| f32::from_bits(value));
-    if !all().all(f32::is_finite) {
-        let special: f32 = all().filter(|value| !value.is_finite()).sum();
-        let nan = if is_half { 0x7FFF_E000 } else { 0x7FFF_FFFF };
-        return if special.is_nan() { nan } else { special.to_bits() };
-    }
+#[inline(always)]
+fn sum_integers(bytes: &[u8], quad: &Quad, channel: Channel) -> i32 {
+    let words = channel.read(bytes, quad.texels);
+    weigh(quad.weights, |k| words[k] as i32) as i32
+}
 
-    // Each quad's sum, in units of 2^(exponent - precision - 11): 3 guard bits, and 8 for weights.
-    let sum_quad = |quad: &Values| {
-        let taps = || {
-            let weighted = quad.taps.iter().filter(|&&(_, weight)| weight != 0);
-            weighted.map(|&(value, weight)| (f64::from(flush(f32::from_bits(value))), weight))
-        };
-        let exponent = taps().map(|(value, _)| exponent(value)).fold(least_exponent, i32::max);
-        let lined_up = |value: f64| (value * power_of_two(precision + 3 - exponent)) as i64;
-        (taps().map(|(value, weight)| lined_up(value) * i64::from(weight)).sum::<i64>(), exponent)
-    };
-    let (total, grid) = add_quads(quads, sum_quad);
-    if total == 0 {
-        let is_minus_zero = |value: f32| value.is_sign_negative() && flush(value) == 0.0;
-        return if all().all(is_minus_zero) { (-0.0_f32).to_bits() } else { 0 };
+/// Floats are summed with 3 guard bits, and rounded back to the texture's own precision.
+#[inline(always)]
+pub(super) fn floats(levels: &[Footprint], channel: Channel) -> Word {
+    let (total, grid) = add_quads(levels, channel);
+    match normal_float((total, grid), channel.scalar) {
+        Some(result) => result,
+        None if grid == NOT_FINITE => not_finite(levels, channel),
+        None if total == 0 => zero(levels, channel),
+        None => tiny_float((total, grid), channel.scalar),
     }
+}
 
+/// The rounded sum, if it is finite and no less than the least normal number.
+#[inline(always)]
+pub(super) fn normal_float((total, grid): Scaled, scalar: Scalar) -> Option<Word> {
+    let (precision, least_exponent) = float_format(scalar);
     let exact = total as f64 * power_of_two(grid - precision - 11);
-    if is_half {
-        return (round(exact, precision, exponent(exact).max(least_exponent)) as f32).to_bits();
+    let is_normal = grid != NOT_FINITE && exact.abs() >= power_of_two(least_exponent);
+    is_normal.then(|| (round(exact, precision) as f32).to_bits())
+}
+
+fn tiny_float((total, grid): Scaled, scalar: Scalar) -> Word {
+    let (precision, least_exponent) = float_format(scalar);
+    let exact = total as f64 * power_of_two(grid - precision - 11);
+    let least_normal = power_of_two(least_exponent);
+    let magnitude = match scalar {
+        // Denormal halves are as far apart as the least normal ones.
+        Scalar::F16 => round(exact.abs() + least_normal, precision) - least_normal,
+        _ if round(exact.abs(), precision) == least_normal => least_normal,
+        _ => 0.0,
+    };
+    (magnitude.copysign(exact) as f32).to_bits()
+}
+
+/// Floats are lined up with the largest that has weight, and what that shifts out is lost.
+/// The sum is in units of `2^(exponent - precision - 11)`: 3 guard bits, and 8 for the weights.
+#[inline(always)]
+pub(super) fn sum_floats(words: [Word; 4], weights: [u32; 4], scalar: Scalar) -> Scaled {
+    let (precision, least_exponent) = float_format(scalar);
+    let exponents = four(|k| biased_exponent(words[k]));
+    if greatest(exponents) == 255 {
+        return (0, NOT_FINITE);
     }
-    let rounded = round(exact, precision, exponent(exact));
-    let is_denormal = rounded.abs() < f64::from(f32::MIN_POSITIVE);
-    (if is_denormal { 0.0_f64.copysign(rounded) } else { rounded } as f32).to_bits()
+    let exponent = (greatest(with_weight(weights, exponents)) as i32 - 127).max(least_exponent);
+    let scale = power_of_two(precision + 3 - exponent);
+    // An `f32` denormal counts as zero. A denormal half is a normal `f32` by now.
+    let flushed = four(|k| f32::from_bits(if exponents[k] == 0 { 0 } else { words[k] }));
+    (weigh(weights, |k| (f64::from(flushed[k]) * scale) as i32), exponent)
+}
+
+/// A zero is negative only if all that was read is a negative zero.
+fn zero(levels: &[Footprint], channel: Channel) -> Word {
+    let is_minus_zero = |word: Word| word & (SIGN | EXPONENT) == SIGN;
+    let only_those = |level: &Footprint| {
+        level
+            .quads()
+            .all(|quad| channel.read(level.bytes, quad.texels).into_iter().all(is_minus_zero))
+    };
+    if levels.iter().all(only_those) { SIGN } else { 0 }
+}
+
+/// Infinities and NaN add up as usual, whatever their weights.
+#[cold]
+fn not_finite(levels: &[Footprint], channel: Channel) -> Word {
+    let mut sum = 0.0;
+    for level in levels {
+        for quad in level.quads() {
+            let values = channel.read(level.bytes, quad.texels).map(f32::from_bits);
+            sum += values.iter().filter(|value| !value.is_finite()).sum::<f32>();
+        }
+    }
+    let nan = if channel.scalar == Scalar::F16 { 0x7FFF_E000 } else { 0x7FFF_FFFF };
+    if sum.is_nan() { nan } else { sum.to_bits() }
 }
 
 /// sRGB codes are decoded by a table of small floats, and blended to half precision.
-pub(super) fn srgb(quads: &[Values]) -> Word {
+#[inline(always)]
+pub(super) fn srgb(levels: &[Footprint], channel: Channel) -> Word {
+    let (total, grid) = add_quads(levels, channel);
+    (round(total as f64 * power_of_two(grid - 15), 11) as f32).to_bits()
+}
+
+/// As with floats, a quad is lined up with its largest value that has weight.
+#[inline(always)]
+fn sum_srgb(codes: [Word; 4], weights: [u32; 4]) -> Scaled {
     /// For each code, `(m, e)` standing for `m * 2^(e - 7)`. Eight codes in a row share an `e`.
-    static TABLE: LazyLock<[(u32, i32); 256]> = LazyLock::new(|| {
+    static TABLE: LazyLock<[(i32, i32); 256]> = LazyLock::new(|| {
         let linear = |code: usize| match code as f64 / 255.0 {
             x if x <= 0.04045 => x / 12.92,
             x => ((x + 0.055) / 1.055).powf(2.4),
         };
         std::array::from_fn(|code| {
-            let shared = exponent(linear(code | 7)).max(-7);
-            ((linear(code) * power_of_two(7 - shared)).round() as u32, shared)
+            let shared =
+                (biased_exponent((linear(code | 7) as f32).to_bits()) as i32 - 127).max(-7);
+            ((linear(code) * power_of_two(7 - shared)).round() as i32, shared)
         })
     });
-    // As with floats, each quad is lined up with its own largest value.
-    let sum_quad = |quad: &Values| {
-        let weighted = quad.taps.iter().filter(|&&(_, weight)| weight != 0);
-        let taps = weighted.map(|&(code, weight)| (TABLE[code as usize], weight));
-        let largest = taps.clone().map(|((_, exponent), _)| exponent).fold(-7, i32::max);
-        let sum: u32 =
-            taps.map(|((m, exponent), weight)| (m >> (largest - exponent)) * weight).sum();
-        (i64::from(sum), largest)
-    };
-    let (total, grid) = add_quads(quads, sum_quad);
-    let exact = total as f64 * power_of_two(grid - 15);
-    if exact == 0.0 { 0 } else { (round(exact, 11, exponent(exact)) as f32).to_bits() }
+    let (table, codes) = (&*TABLE, with_weight(weights, codes));
+    let decoded = four(|k| table[usize::from(codes[k] as u8)]);
+    let largest = greatest(four(|k| decoded[k].1));
+    (weigh(weights, |k| decoded[k].0 >> (largest - decoded[k].1)), largest)
 }
 
-/// Adds the quads' sums to a total, one mip level at a time.
+/// Adds the sums of quads of floats or of sRGB codes to a total, one mip level at a time.
 ///
 /// Each time, all are lined up with the largest exponent, rounded down until it is a multiple of 4
 /// with its bias. Whatever is shifted out below that is lost.
-fn add_quads(quads: &[Values], sum_quad: impl Fn(&Values) -> Scaled) -> Scaled {
-    quads.chunk_by(|a, b| a.level == b.level).fold((0, -127), |total, slices| {
-        let sums: ArrayVec<Scaled, 3> = slices.iter().map(&sum_quad).chain([total]).collect();
-        let largest = sums.iter().map(|&(_, exponent)| exponent).fold(total.1, i32::max);
-        let grid = ((largest - 1) & !3) + 1;
-        let on_grid = |&(sum, exponent): &Scaled| match exponent - grid {
-            up @ 0.. => sum << up,
-            down => sum >> (-down).min(63),
+#[inline(always)]
+fn add_quads(levels: &[Footprint], channel: Channel) -> Scaled {
+    const NOTHING: Scaled = (0, -127);
+    let mut total = NOTHING;
+    for level in levels {
+        let near = sum_quad(level.bytes, &level.quad, channel);
+        let far = match &level.behind {
+            Some(behind) => sum_quad(level.bytes, behind, channel),
+            // A quad alone would only be shifted up, and lose nothing.
+            None if levels.len() == 1 => return near,
+            None => NOTHING,
         };
-        (sums.iter().map(on_grid).sum(), grid)
-    })
+        let grid = ((total.1.max(near.1).max(far.1) - 1) & !3) + 1;
+        let on_grid = |(sum, exponent): Scaled| (sum << 3) >> (grid + 3 - exponent).min(63);
+        total = (on_grid(total) + on_grid(near) + on_grid(far), grid);
+    }
+    total
 }
 
-/// The filter takes an `f32` denormal as zero. A denormal half is a normal `f32` by now.
-fn flush(x: f32) -> f32 {
-    if x.is_subnormal() { 0.0 } else { x }
+#[inline(always)]
+fn sum_quad(bytes: &[u8], quad: &Quad, channel: Channel) -> Scaled {
+    let words = channel.read(bytes, quad.texels);
+    match channel.scalar {
+        Scalar::U8 => sum_srgb(words, quad.weights),
+        scalar => sum_floats(words, quad.weights, scalar),
+    }
 }
 
-/// `floor(log2(|x|))`, and very low for zero.
-fn exponent(x: f64) -> i32 {
-    ((x.to_bits() >> 52) & 0x7FF) as i32 - 1023
+/// The sum of each value times its weight. It is far from overflowing.
+#[inline(always)]
+fn weigh(weights: [u32; 4], value: impl Fn(usize) -> i32) -> i64 {
+    let [a, b, c, d] = four(|k| i64::from(value(k)) * i64::from(weights[k]));
+    a.wrapping_add(b).wrapping_add(c).wrapping_add(d)
 }
 
+/// The values that have weight, and 0 for the rest.
+#[inline(always)]
+fn with_weight(weights: [u32; 4], values: [u32; 4]) -> [u32; 4] {
+    four(|k| if weights[k] == 0 { 0 } else { values[k] })
+}
+
+/// The bits of precision, and the exponent of the least normal number.
+#[inline]
+fn float_format(scalar: Scalar) -> (i32, i32) {
+    if scalar == Scalar::F16 { (11, -14) } else { (24, -126) }
+}
+
+/// 0 for zero and denormals, and 255 for infinities and NaN.
+#[inline]
+fn biased_exponent(word: Word) -> u32 {
+    (word & EXPONENT) >> 23
+}
+
+#[inline]
 fn power_of_two(exponent: i32) -> f64 {
     f64::from_bits(((exponent + 1023) as u64) << 52)
 }
 
-/// Keeps `precision` bits from `exponent` down. A tie goes away from zero, not to even.
-fn round(x: f64, precision: i32, exponent: i32) -> f64 {
-    let step = power_of_two(exponent - precision + 1);
-    (x / step).round() * step
+/// Keeps `precision` significant bits. A tie goes away from zero, not to even.
+#[inline]
+fn round(x: f64, precision: i32) -> f64 {
+    let step = 1_u64 << (f64::MANTISSA_DIGITS as i32 - precision);
+    f64::from_bits((x.to_bits() + step / 2) & !(step - 1))
+}
+
+#[inline(always)]
+fn greatest<T: Ord>([a, b, c, d]: [T; 4]) -> T {
+    a.max(b).max(c.max(d))
 }

@@ -3,22 +3,28 @@
 use crate::description::shape::ShapeKind;
 use crate::description::{Extent, Filter, Layout, Placement, Sampler};
 
+/// A coordinate with [`FIXED_BITS`] after the point, the most that any texture keeps.
+pub(super) type Fixed = i64;
+pub(super) const FIXED_BITS: u32 = 23;
+
 /// A position along an axis has this many bits after the point, so it counts 512ths of a texel.
 pub(super) const POSITION_BITS: u32 = 9;
 
-/// `floor(x * 2^bits)`, for up to 23 bits. NaN and denormals are 0.
-#[inline]
-pub(super) fn to_fixed(x: f32, bits: u32) -> i64 {
-    if x.is_nan() || x.abs() < f32::MIN_POSITIVE {
+/// From here on every float is an even number far outside the texture, so all act alike.
+pub(super) const HUGE: f32 = 16_777_216.0;
+
+/// Rounds down. NaN and denormals are 0.
+#[inline(always)]
+pub(super) fn to_fixed(x: f32) -> Fixed {
+    let magnitude = x.abs().to_bits();
+    if !(f32::MIN_POSITIVE.to_bits()..=f32::INFINITY.to_bits()).contains(&magnitude) {
         return 0;
     }
-    // From here on every float is an even number far outside the texture, so all act alike.
-    const HUGE: f32 = 16_777_216.0;
-    let magnitude = x.abs().to_bits().min(HUGE.to_bits());
+    let magnitude = magnitude.min(HUGE.to_bits());
     let (exponent, significand) = (magnitude >> 23, i64::from(magnitude & 0x7F_FFFF | 1 << 23));
-    let signed = if x < 0.0 { -significand } else { significand };
+    let signed = if x.is_sign_negative() { -significand } else { significand };
     // x is `signed * 2^(exponent - 150)`. Going up first leaves one shift down, which floors.
-    (signed << 24) >> (150 + 24 - exponent - bits).min(63)
+    (signed << 24) >> (150 + 24 - FIXED_BITS - exponent).min(63)
 }
 
 /// How many bits after the point a normalized coordinate keeps, on each axis of one mip level.
@@ -34,29 +40,60 @@ pub(super) fn fraction_bits(layout: &Layout, [width, height, depth]: Extent) -> 
     [xy, xy, z]
 }
 
-/// The position of a normalized coordinate along an axis of `length` texels.
-///
-/// The coordinate is cut to `bits` before it is scaled. That is why `k / n` falls just short of
-/// texel `k`, unless `n` is a power of two.
-#[inline]
-pub(super) fn scale(coordinate: f32, length: usize, bits: u32) -> i64 {
-    let fixed = to_fixed(coordinate, bits);
-    let (repeats, fraction) = (fixed >> bits, fixed & ((1 << bits) - 1));
-    let length = length as i64;
-    ((repeats * length) << POSITION_BITS) + ((fraction * length) >> (bits - POSITION_BITS))
+/// Turns coordinates into positions along one axis of one mip level.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Scale {
+    kept_bits: Fixed,
+    factor: i64,
 }
 
-/// The finer of the two mip levels that a lookup reads, and the coarser one's weight in 256ths.
-pub(super) fn mip_level(lod: f32, sampler: &Sampler, levels: usize) -> (usize, u32) {
-    // Unlike coordinates, these are cut toward zero.
-    let in_256ths = |lod: f32| to_fixed(lod.abs(), 8) * if lod < 0.0 { -1 } else { 1 };
-    let [finest, coarsest] = sampler.lod_range(levels).map(in_256ths);
-    let lod = in_256ths(lod) + in_256ths(sampler.lod_bias);
-    let lod = lod.clamp(finest, coarsest).min(256 * (levels as i64 - 1));
-    match sampler.mip_filter {
-        Filter::Point => ((lod as usize + 128) / 256, 0),
-        Filter::Linear => (lod as usize / 256, lod as u32 % 256),
+impl Scale {
+    pub(super) const PIXELS: Self = Self { kept_bits: !0, factor: 1 };
+
+    /// A normalized coordinate is cut to `bits` before it is multiplied by the length. That is why
+    /// `k / n` falls just short of texel `k`, unless `n` is a power of two.
+    pub(super) fn normalized(length: usize, bits: u32) -> Self {
+        Self { kept_bits: !0 << (FIXED_BITS - bits), factor: length as i64 }
     }
+
+    #[inline(always)]
+    pub(super) fn position(self, coordinate: Fixed) -> i64 {
+        let product = i128::from(coordinate & self.kept_bits) * i128::from(self.factor);
+        (product >> (FIXED_BITS - POSITION_BITS)) as i64
+    }
+}
+
+/// A sampler's choice among mip levels. Levels of detail are in 256ths.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct MipChoice {
+    bias: i64,
+    finest: i64,
+    coarsest: i64,
+    filter: Filter,
+}
+
+impl MipChoice {
+    pub(super) fn new(sampler: &Sampler, levels: usize) -> Self {
+        let last = 256 * (levels as i64 - 1);
+        let [finest, coarsest] = sampler.lod_range(levels).map(|lod| in_256ths(lod).min(last));
+        Self { bias: in_256ths(sampler.lod_bias), finest, coarsest, filter: sampler.mip_filter }
+    }
+
+    /// The finer of the two levels that a lookup reads, and the coarser one's weight in 256ths.
+    #[inline]
+    pub(super) fn level(&self, lod: f32) -> (usize, u32) {
+        let lod = (in_256ths(lod) + self.bias).clamp(self.finest, self.coarsest);
+        match self.filter {
+            Filter::Point => ((lod as usize + 128) / 256, 0),
+            Filter::Linear => (lod as usize / 256, lod as u32 % 256),
+        }
+    }
+}
+
+/// Unlike a coordinate, a level of detail is cut toward zero. NaN is 0.
+#[inline]
+fn in_256ths(lod: f32) -> i64 {
+    ((lod * 256.0) as i32).into()
 }
 
 /// The hardware takes a layer as unsigned, so one below 0 reads the last, like one past the end.

@@ -18,17 +18,27 @@
 //! 3. `weights`: those texels become a footprint, whose weights add up to 256.
 //! 4. `blending`: their values, read by `texels`, become the result.
 //!
+//! `level` takes the first three steps within one mip level, and `lookup` joins all four.
+//! `shortcuts` answers the two commonest lookups sooner, and adds no rule.
 //! `docs/texture-unit.md` has the rules in words, the cards that were measured, and the limits.
 
 mod addressing;
 mod blending;
 mod coordinates;
 mod cube;
+mod level;
 mod lookup;
 mod reciprocal;
+mod shortcuts;
 mod texels;
 mod typed;
 mod weights;
 
 pub use lookup::UntypedTexture;
 pub use typed::{LinearTexture, Texture};
+
+/// `array::from_fn` for a quad or a texel. Unlike that, it is sure to be inlined.
+#[inline(always)]
+fn four<T>(item: impl Fn(usize) -> T) -> [T; 4] {
+    [item(0), item(1), item(2), item(3)]
+}

@@ -44,6 +44,7 @@ const PARABOLAS: [(u32, u16, u16); 128] = [
 const ROUNDING: i64 = 2023;
 
 /// For an `x` that is not negative. Denormals count as zero, going in and coming out.
+#[inline]
 pub(super) fn reciprocal(x: f32) -> f32 {
     if !x.is_normal() {
         return if x.is_subnormal() { f32::INFINITY } else { 1.0 / x };
@@ -65,7 +66,8 @@ fn rough_square(x: u32) -> i64 {
         let below = u64::from(x & ((1 << i) - 1));
         ((bit << (2 * i)) >> 17) + (((bit * below) << (i + 1)) >> 17)
     };
-    (0..16).map(row).sum::<u64>() as i64
+    // All of the first nine rows is below that.
+    (9..16).map(row).sum::<u64>() as i64
 }
 
 #[cfg(test)]

@@ -2,32 +2,73 @@
 
 use half::f16;
 
+use super::addressing::Offset;
+use super::four;
 use crate::description::{Format, Sampler, Scalar};
 
 /// One channel, widened to 32 bits: an integer with its sign, or the bits of an `f32`.
 pub(super) type Word = u32;
 
-/// Channel number `index` of tightly packed `bytes`.
-#[inline]
-pub(super) fn read(bytes: &[u8], scalar: Scalar, index: usize) -> Word {
-    let two = || bytes.as_chunks().0[index];
+/// One channel of a texture.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Channel {
+    pub(super) scalar: Scalar,
+    pub(super) index: usize,
+    pub(super) border: Word,
+}
+
+impl Channel {
+    /// Its values in four texels of a level.
+    #[inline(always)]
+    pub(super) fn read(self, level: &[u8], texels: [Offset; 4]) -> [Word; 4] {
+        read(&level[self.index * self.scalar.bytes()..], self.scalar, texels, self.border)
+    }
+}
+
+/// All channels of the one texel in `bytes`, and zeros for those that it lacks.
+#[inline(always)]
+pub(super) fn whole(bytes: &[u8], scalar: Scalar) -> [Word; 4] {
+    read(bytes, scalar, [0, 1, 2, 3], 0)
+}
+
+/// The channels at four offsets into tightly packed `bytes`. One past the end reads `outside`.
+#[inline(always)]
+fn read(bytes: &[u8], scalar: Scalar, at: [Offset; 4], outside: Word) -> [Word; 4] {
+    #[inline(always)]
+    fn pick<T: Copy>(
+        all: &[T],
+        at: [Offset; 4],
+        outside: Word,
+        word: impl Fn(T) -> Word,
+    ) -> [Word; 4] {
+        four(|k| all.get(at[k]).map_or(outside, |&stored| word(stored)))
+    }
+    let (twos, fours) = (bytes.as_chunks().0, bytes.as_chunks().0);
     match scalar {
-        Scalar::U8 => bytes[index].into(),
-        Scalar::I8 => bytes[index] as i8 as Word,
-        Scalar::U16 => u16::from_ne_bytes(two()).into(),
-        Scalar::I16 => i16::from_ne_bytes(two()) as Word,
-        Scalar::F16 => widen(f16::from_ne_bytes(two())),
-        Scalar::U32 | Scalar::I32 | Scalar::F32 => u32::from_ne_bytes(bytes.as_chunks().0[index]),
+        Scalar::U8 => pick(bytes, at, outside, Word::from),
+        Scalar::I8 => pick(bytes, at, outside, |byte| byte as i8 as Word),
+        Scalar::U16 => pick(twos, at, outside, |two| u16::from_ne_bytes(two).into()),
+        Scalar::I16 => pick(twos, at, outside, |two| i16::from_ne_bytes(two) as Word),
+        Scalar::F16 => pick(twos, at, outside, |two| widen(f16::from_ne_bytes(two))),
+        Scalar::U32 | Scalar::I32 | Scalar::F32 => pick(fours, at, outside, u32::from_ne_bytes),
     }
 }
 
 /// Unlike `to_f32`, the hardware leaves a signalling NaN as it is.
+#[inline]
 fn widen(half: f16) -> Word {
-    let is_signalling = half.is_nan() && half.to_bits() & 0x0200 == 0;
-    half.to_f32().to_bits() & !(Word::from(is_signalling) << 22)
+    let bits = Word::from(half.to_bits());
+    let (sign, exponent, fraction) = (bits >> 15, bits >> 10 & 31, bits & 1023);
+    let magnitude = match exponent {
+        0 => (fraction as f32 / (1 << 24) as f32).to_bits(),
+        31 => f32::INFINITY.to_bits() | fraction << 13,
+        _ => (exponent + 127 - 15) << 23 | fraction << 13,
+    };
+    sign << 31 | magnitude
 }
 
 /// The value of a normalized integer type that stands for 1.
+#[inline]
 pub(super) fn unit(scalar: Scalar) -> i32 {
     match scalar {
         Scalar::U8 => 255,

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use half::f16;
 
-use super::UntypedTexture;
+use super::{UntypedTexture, four};
 use crate::description::shape::{D1, D2, Shape};
 use crate::description::{
     Image, Layout, Placement, Result, Sampler, Scalar, Texel, mip_chain_layout,
@@ -32,17 +32,20 @@ impl<'a, T: Texel, S: Shape> Texture<'a, T, S> {
     }
 
     /// `tex2D<R>`, or its relative for this [`shape`](crate::shape).
-    #[inline]
+    #[inline(always)]
     pub fn sample<R: Texel>(&self, coordinates: S::Coordinates) -> R {
         // The level that the compiler fills in. No bias lifts it above the finest one allowed.
         self.sample_lod(coordinates, -32.0)
     }
 
     /// `tex2DLod<R>`, or its relative for this shape.
-    #[inline]
+    #[inline(always)]
     pub fn sample_lod<R: Texel>(&self, coordinates: S::Coordinates, lod: f32) -> R {
         let (point, layer) = S::split(coordinates);
-        narrow(self.0.sample_as(T::FORMAT, S::KIND, point, layer, lod))
+        match self.0.finest_level().stored_pixel::<T, S>(point) {
+            Some(registers) => narrow(registers),
+            None => narrow(self.0.sample(point, layer, lod)),
+        }
     }
 }
 
@@ -79,20 +82,16 @@ impl<'a, T: Texel> LinearTexture<'a, T> {
 }
 
 /// The hardware always fills four 32-bit registers. The kernel keeps as much as `R` has room for.
-#[inline]
+#[inline(always)]
 fn narrow<R: Texel>(registers: [u32; 4]) -> R {
-    let scalar = R::FORMAT.scalar;
-    let mut result = R::zeroed();
-    let channels = bytemuck::bytes_of_mut(&mut result).chunks_exact_mut(scalar.bytes());
-    for (channel, register) in channels.zip(registers) {
-        match scalar {
-            Scalar::U8 | Scalar::I8 => channel[0] = register as u8,
-            Scalar::U16 | Scalar::I16 => channel.copy_from_slice(&(register as u16).to_ne_bytes()),
-            Scalar::F16 => {
-                channel.copy_from_slice(&f16::from_f32(f32::from_bits(register)).to_ne_bytes());
-            }
-            _ => channel.copy_from_slice(&register.to_ne_bytes()),
-        }
+    #[inline(always)]
+    fn first<R: Texel>(channels: impl bytemuck::NoUninit) -> R {
+        bytemuck::pod_read_unaligned(&bytemuck::bytes_of(&channels)[..size_of::<R>()])
     }
-    result
+    match R::FORMAT.scalar {
+        Scalar::U8 | Scalar::I8 => first(four(|k| registers[k] as u8)),
+        Scalar::U16 | Scalar::I16 => first(four(|k| registers[k] as u16)),
+        Scalar::F16 => first(four(|k| f16::from_f32(f32::from_bits(registers[k])))),
+        _ => first(registers),
+    }
 }
