@@ -1,8 +1,9 @@
 //! The right answer: the definition of the blur, tap by tap. It shares no arithmetic with the rest.
 
+use std::array;
 use std::collections::BTreeSet;
 
-use common::harness::{Verdict, parallel_image};
+use common::harness::{Progress, Verdict};
 use common::{Result, f16};
 use rayon::prelude::*;
 
@@ -14,6 +15,13 @@ const MOST_TAPS: usize = 1_000_000_000;
 const SAMPLE_TAPS: usize = MOST_TAPS / 4;
 const LARGEST_SAMPLE: usize = 100_000;
 
+/// A whole image is worked out in tiles of this size, whose taps stay in the cache.
+const TILE: [usize; 2] = [128, 32];
+const SAMPLE_TILE: usize = 256;
+
+/// A channel of a tap is under 2^20, so this many fit a `u32`. That adds twice as fast as a `u64`.
+const TAPS_AT_ONCE: usize = 1 << 12;
+
 pub(crate) enum Expected {
     Whole(Rgba),
     Sample(Vec<([usize; 2], [u8; 4])>),
@@ -21,10 +29,13 @@ pub(crate) enum Expected {
 
 impl Expected {
     pub(crate) fn new(input: &Rgba, settings: Settings) -> Result<Self> {
-        let definition = Definition::new(input, settings);
-        let (size @ [width, height], taps) = (input.size(), definition.offsets.len());
+        let size @ [width, height] = input.size();
+        let disc = disc(settings.radius);
+        let taps = disc.len();
         if width * height * taps <= MOST_TAPS {
-            return parallel_image(size, |pixel| definition.blurred(pixel)).map(Self::Whole);
+            return Definition::new(input, settings, &disc, TILE[0].min(width))
+                .image()
+                .map(Self::Whole);
         }
         let (right, bottom) = (width - 1, height - 1);
         let mut pixels = BTreeSet::from([[0, 0], [right, 0], [0, bottom], [right, bottom]]);
@@ -32,7 +43,15 @@ impl Expected {
         while pixels.len() < LARGEST_SAMPLE.min(SAMPLE_TAPS / taps) {
             pixels.insert(size.map(|length| random.usize(..length)));
         }
-        Ok(Self::Sample(pixels.into_par_iter().map(|at| (at, definition.blurred(at))).collect()))
+        // Pixels that lie close share the taps of a tile. Otherwise each is a tile of its own.
+        let cost = |side: usize| {
+            let tiles = pixels.len().min(width.div_ceil(side) * height.div_ceil(side));
+            tiles * (side + 2 * settings.radius).pow(2)
+        };
+        let side = if cost(SAMPLE_TILE) < cost(1) { SAMPLE_TILE } else { 1 };
+        Ok(Self::Sample(
+            Definition::new(input, settings, &disc, side).sample(Vec::from_iter(pixels)),
+        ))
     }
 
     pub(crate) fn check(&self, output: &Rgba) -> Verdict {
@@ -43,47 +62,145 @@ impl Expected {
     }
 }
 
+/// The offsets of the disc, from the corner of the square around it.
+fn disc(radius: usize) -> Vec<[usize; 2]> {
+    let square = (0..=2 * radius).flat_map(|y| (0..=2 * radius).map(move |x| [x, y]));
+    let squared = |i: usize| i.abs_diff(radius).pow(2);
+    square.filter(|&[x, y]| squared(x) + squared(y) <= radius.pow(2)).collect()
+}
+
 struct Definition<'a> {
     input: &'a Rgba,
-    threshold: f32,
-    highlight: f32,
-    offsets: Vec<[isize; 2]>,
+    radius: usize,
+    tile_width: usize,
+    /// The disc, as offsets into the taps of a tile and its margin.
+    offsets: Vec<usize>,
     /// What each byte reads back as, after its trip through the texel type.
     read_back: [u8; 256],
+    /// By the sum of red, green and blue.
+    is_bright: [bool; 766],
+    /// What a channel counts as in a plain pixel, and in a bright one.
+    counts_as: [[u16; 256]; 2],
 }
 
 impl<'a> Definition<'a> {
-    fn new(input: &'a Rgba, Settings { radius, threshold, highlight, texel }: Settings) -> Self {
-        let r = radius as isize;
-        let square = (-r..=r).flat_map(|dy| (-r..=r).map(move |dx| [dx, dy]));
-        let offsets = square.filter(|[dx, dy]| dx * dx + dy * dy <= r * r).collect();
-        let read_back = std::array::from_fn(|byte| match texel {
+    fn new(input: &'a Rgba, settings: Settings, disc: &[[usize; 2]], tile_width: usize) -> Self {
+        let Settings { radius, threshold, highlight, texel } = settings;
+        let offsets = disc.iter().map(|[x, y]| y * (tile_width + 2 * radius) + x).collect();
+        let read_back = array::from_fn(|byte| match texel {
             TexelType::U8 => byte as u8,
             TexelType::F16 => (f16::from_f32(byte as f32 / 255.0).to_f32() * 255.0) as u8,
             TexelType::F32 => (byte as f32 / 255.0 * 255.0) as u8,
         });
-        Self { input, threshold, highlight, offsets, read_back }
+        let is_bright = array::from_fn(|sum| sum as f32 / 765.0 > threshold);
+        // The cast rounds down.
+        let times = |factor: f32| array::from_fn(|channel| (channel as f32 * factor + 0.5) as u16);
+        let counts_as = [times(1.0), times(highlight)];
+        Self { input, radius, tile_width, offsets, read_back, is_bright, counts_as }
+    }
+
+    fn sample(&self, mut pixels: Vec<[usize; 2]>) -> Vec<([usize; 2], [u8; 4])> {
+        let side = self.tile_width;
+        let corner = |&[x, y]: &[usize; 2]| [x / side * side, y / side * side];
+        pixels.sort_by_key(corner);
+        let tile = |pixels: &[[usize; 2]]| -> Vec<_> {
+            let taps = self.taps(corner(&pixels[0]), side);
+            let blurred = |&[x, y]: &[usize; 2]| {
+                let mut pixel = [[0; 4]];
+                self.blur_row(&taps[y % side * self.stride() + x % side..], &mut pixel);
+                ([x, y], pixel[0])
+            };
+            pixels.iter().map(blurred).collect()
+        };
+        pixels.par_chunk_by(|a, b| corner(a) == corner(b)).flat_map_iter(tile).collect()
+    }
+
+    fn image(&self) -> Result<Rgba> {
+        let size @ [width, height] = self.input.size();
+        let mut image = Rgba::zeros(size)?;
+        let progress = Progress::within_stage(width * height);
+        let strips = image.texels_mut().par_chunks_mut(TILE[1] * width);
+        strips.enumerate().for_each(|(index, strip)| {
+            for left in (0..width).step_by(self.tile_width) {
+                let taps = self.taps([left, index * TILE[1]], strip.len() / width);
+                for (y, row) in strip.chunks_mut(width).enumerate() {
+                    let pixels = &mut row[left..width.min(left + self.tile_width)];
+                    self.blur_row(&taps[y * self.stride()..], pixels);
+                }
+            }
+            progress.advance(strip.len());
+        });
+        Ok(image)
+    }
+
+    fn stride(&self) -> usize {
+        self.tile_width + 2 * self.radius
+    }
+
+    /// The taps of a tile and of a margin of one radius. Off the image, its edge repeats.
+    fn taps(&self, [left, top]: [usize; 2], tile_height: usize) -> Vec<[u32; 4]> {
+        let [width, height] = self.input.size();
+        let (columns, rows) = (self.stride(), tile_height + 2 * self.radius);
+        let clamp = |index: usize, length: usize| index.saturating_sub(self.radius).min(length - 1);
+        let mut taps = Vec::with_capacity(columns * rows);
+        for y in top..top + rows {
+            let row = &self.input.texels()[clamp(y, height) * width..][..width];
+            taps.extend((left..left + columns).map(|x| self.tap(row[clamp(x, width)])));
+        }
+        taps
     }
 
     /// Colour is weighted by alpha. Where that is 255 throughout, it cancels.
-    fn blurred(&self, [x, y]: [usize; 2]) -> [u8; 4] {
-        let ([width, height], pixels) = (self.input.size(), self.input.texels());
-        let (mut colour_sums, mut alpha_sum) = ([0_u64; 3], 0_u64);
-        for &[dx, dy] in &self.offsets {
-            let column = x.saturating_add_signed(dx).min(width - 1);
-            let row = y.saturating_add_signed(dy).min(height - 1);
-            let pixel = pixels[row * width + column];
-            let [red, green, blue, alpha] = pixel.map(|byte| self.read_back[usize::from(byte)]);
-            let colour = [red, green, blue].map(f32::from);
-            let is_bright = (colour[0] + colour[1] + colour[2]) / 765.0 > self.threshold;
-            for (sum, channel) in colour_sums.iter_mut().zip(colour) {
-                // The cast rounds down.
-                let value = if is_bright { channel * self.highlight + 0.5 } else { channel } as u32;
-                *sum += u64::from(value * u32::from(alpha));
+    #[inline(always)]
+    fn tap(&self, pixel: [u8; 4]) -> [u32; 4] {
+        let read = |channel: usize| usize::from(self.read_back[usize::from(pixel[channel])]);
+        let (red, green, blue, alpha) = (read(0), read(1), read(2), read(3) as u32);
+        let counts_as = &self.counts_as[usize::from(self.is_bright[red + green + blue])];
+        let weighted = |channel: usize| u32::from(counts_as[channel]) * alpha;
+        [weighted(red), weighted(green), weighted(blue), alpha]
+    }
+
+    /// Adds each offset's tap to every pixel of a row. `taps` starts at the first pixel's square.
+    fn blur_row(&self, taps: &[[u32; 4]], pixels: &mut [[u8; 4]]) {
+        let count = pixels.len();
+        let at = |offset: usize| taps[offset..][..count].as_flattened();
+        // A disc is one offset and then fours, as a quarter turn leaves it the same.
+        let mut sums: Vec<u64> = at(self.offsets[0]).iter().map(|&tap| tap.into()).collect();
+        for offsets in self.offsets[1..].chunks(TAPS_AT_ONCE) {
+            let mut part = vec![0_u32; sums.len()];
+            for &[a, b, c, d] in offsets.as_chunks().0 {
+                let fours = at(a).iter().zip(at(b)).zip(at(c).iter().zip(at(d)));
+                for (sum, ((a, b), (c, d))) in part.iter_mut().zip(fours) {
+                    // An overflow check would keep the compiler from adding many at once.
+                    *sum = sum.wrapping_add(a.wrapping_add(*b)).wrapping_add(c.wrapping_add(*d));
+                }
             }
-            alpha_sum += u64::from(alpha);
+            sums.iter_mut().zip(part).for_each(|(sum, part)| *sum += u64::from(part));
         }
-        let [red, green, blue] = colour_sums.map(|sum| sum.checked_div(alpha_sum).unwrap_or(0));
-        [red, green, blue, alpha_sum / self.offsets.len() as u64].map(|mean| mean.min(255) as u8)
+        let mean = |sum: u64, count: u64| sum.checked_div(count).unwrap_or(0).min(255) as u8;
+        for (pixel, &[red, green, blue, alpha]) in pixels.iter_mut().zip(sums.as_chunks().0) {
+            let area = self.offsets.len() as u64;
+            *pixel = [mean(red, alpha), mean(green, alpha), mean(blue, alpha), mean(alpha, area)];
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sample_equals_the_whole_image_in_tiles_of_either_size() -> Result<()> {
+        let mut random = fastrand::Rng::with_seed(1);
+        let input = Rgba::from_fn([300, 270], |_| random.u32(..).to_le_bytes())?;
+        let settings = Settings { radius: 5, threshold: 0.5, highlight: 1.5, texel: TexelType::U8 };
+        let definition = |side| Definition::new(&input, settings, &disc(5), side);
+        let whole = definition(TILE[0]).image()?;
+        let pixels: Vec<_> = (0..300 * 270).step_by(7).map(|i| [i % 300, i / 300]).collect();
+        for side in [1, SAMPLE_TILE] {
+            let verdict = Verdict::sampled(&definition(side).sample(pixels.clone()), &whole);
+            assert_eq!((verdict.passed(), verdict.checked()), (true, pixels.len()));
+        }
+        Ok(())
     }
 }
