@@ -11,7 +11,8 @@ if [[ " $* " != *" --help "* && " $* " != *" -h "* ]]; then
     # An archive from dist.sh comes with its programs built.
     if [[ -e $root/Cargo.toml ]]; then
         bin=$(build_samples release) || die "the build failed"
-        ceilings=$(build_ceilings release) || die "the build failed"
+        ceilings=$(build_example release ceilings) || die "the build failed"
+        build_example release model_rate >/dev/null || die "the build failed"
     fi
     fetch_nvrtc_if_needed "$("$bin/${samples[0]}" --list-devices)"
 fi

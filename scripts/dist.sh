@@ -69,7 +69,9 @@ for name in "${samples[@]}" run_all; do add_program "$bin/$name" "bin/$name"; do
 if $with_tests; then
     add_tests
 else
-    add_program "$(build_ceilings "$profile")" examples/ceilings
+    for name in ceilings model_rate; do
+        add_program "$(build_example "$profile" "$name")" "examples/$name"
+    done
 fi
 
 cp -R scripts/{run_all,bench,fetch_nvrtc,lib}.sh scripts/bench "$top/scripts"

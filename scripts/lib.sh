@@ -39,8 +39,8 @@ build() {
 
 build_samples() { build "$1" "${samples[@]}"; }
 
-# build_ceilings PROFILE: builds the example that bench.sh needs, and prints its path.
-build_ceilings() { cargo_programs run --profile "$1" -p common --example ceilings; }
+# build_example PROFILE NAME: builds an example that bench.sh needs, and prints its path.
+build_example() { cargo_programs run --profile "$1" -p common --example "$2"; }
 
 # nvrtc_major DRIVER CAPABILITY: the NVRTC for a driver ("12.4") and a GPU ("7.0"); either may be
 # empty. Code from NVRTC 13 needs a CUDA 13 driver, and a GPU from sm_75 up.

@@ -3,12 +3,12 @@
 import argparse
 import json
 import math
-import statistics
 import sys
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+import cpu
 import libraries
 from jpeg import bench_jpeg
 from samples import ProgramFailed, Programs
@@ -98,14 +98,6 @@ def bench_gpu(programs: Programs, radii: list[int], save: Path | None) -> None:
         save.write_text(json.dumps({"device": gpu["name"], "rows": rows}))
 
 
-def bench_cpu(programs: Programs) -> None:
-    flags = f"{BLUR} --radius 8 --backend cpu"
-    runs = [programs.times("post_process", flags)["blur", None] for _ in range(5)]
-    print(f"\nCPU blur, radius 8: {statistics.median(runs) / 1000:.0f} ms")
-    for microseconds in libraries.opencv(BLUR_SIZE, [8]).values():
-        print(f"OpenCV filter2D, same disc: {microseconds / 1000:.0f} ms")
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(
         prog="bench.sh",
@@ -124,7 +116,7 @@ def main() -> int:
     radii = list(range(1, 129)) if args.every_radius else RADII
     try:
         bench_gpu(programs, radii, args.save)
-        bench_cpu(programs)
+        cpu.bench(programs)
         bench_jpeg(programs)
     except (ProgramFailed, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
