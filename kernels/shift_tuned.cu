@@ -6,26 +6,21 @@
 //  - Pitched memory has an address, so rows can be called into the L2 cache ahead of their lookups,
 //    which then wait much less.
 
-// The memory under the texture. `start` is null if there is nothing to prefetch.
-struct Source {
-  const float *start;
-  size_t stride;
-};
-
 // Sixteen threads cover a cache line of each of their two rows, so two of them ask for it.
-__device__ void prefetch(Source source, int2 size, int x, int y) {
+__device__ void prefetch(const float *source, size_t stride, int2 size, int x, int y) {
   constexpr int ROWS_AHEAD = 32;
   int row_in_square = threadIdx.x % 16;
-  if (!source.start || row_in_square >= 2) return;
+  if (!source || row_in_square >= 2) return;
   y += ROWS_AHEAD + row_in_square;
   if (x >= size.x) x -= size.x;
   if (y >= size.y) y -= size.y;
-  const float *line = source.start + y * source.stride + x;
+  const float *line = source + y * stride + x;
   if (y < size.y) asm volatile("prefetch.global.L2 [%0];" ::"l"(line));
 }
 
+// `source` is the memory under the texture, or null if there is nothing to prefetch.
 extern "C" __global__ void shift(float *output, size_t stride, int2 size, int2 offset,
-                                 cudaTextureObject_t input, Source source) {
+                                 cudaTextureObject_t input, const float *source, size_t source_stride) {
   int x = 2 * (blockIdx.x * blockDim.x + threadIdx.x);
   int y = 2 * (blockIdx.y * blockDim.y + threadIdx.y);
   if (x >= size.x || y >= size.y) return;
@@ -38,7 +33,7 @@ extern "C" __global__ void shift(float *output, size_t stride, int2 size, int2 o
   float4 square = tex2Dgather<float4>(input, (from_x + 1) * texel_u, (from_y + 1) * texel_v);
   float2 top = {square.w, square.z}, bottom = {square.x, square.y};
 #else
-  prefetch(source, size, from_x, from_y);
+  prefetch(source, source_stride, size, from_x, from_y);
   auto at = [=](float dx, float dy) {
     return tex2D<float>(input, (from_x + dx) * texel_u, (from_y + dy) * texel_v);
   };

@@ -1,7 +1,7 @@
 #include "volume.cuh"
 
 // Paints one texel of pitched 3D memory. Rows and slices are padded, so each has its own stride.
-extern "C" __global__ void paint(unsigned *volume, size_t stride, size_t slice_stride, uint3 size) {
+extern "C" __global__ void paint(uchar4 *volume, size_t stride, size_t slice_stride, uint3 size) {
   unsigned x = blockIdx.x * blockDim.x + threadIdx.x;
   unsigned y = blockIdx.y * blockDim.y + threadIdx.y;
   unsigned z = blockIdx.z;

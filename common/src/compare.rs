@@ -10,7 +10,6 @@
 
 use std::fmt::{self, Debug};
 
-use approx::AbsDiffEq;
 use half::f16;
 
 /// The outcome of a comparison. It prints as one line.
@@ -22,6 +21,7 @@ pub struct Comparison {
     first: Option<Mismatch>,
     within_tolerance: bool,
     relative_error: Option<f64>,
+    largest_error: Option<f64>,
 }
 
 /// A place where two results differ.
@@ -52,6 +52,7 @@ pub fn compare_data<T: Element>(
     allowed_fraction: f64,
 ) -> Comparison {
     let mut comparison = Comparison::of(expected, actual, |a, b| a.is_within(b, epsilon));
+    comparison.largest_error = largest(expected.iter().zip(actual).map(|(a, b)| a.distance(b)));
     let share = comparison.mismatches as f64 / expected.len() as f64;
     comparison.within_tolerance |= share < allowed_fraction;
     comparison
@@ -72,7 +73,15 @@ pub fn compare_l2<T: Float>(expected: &[T], actual: &[T], epsilon: f64) -> Compa
     let relative_error = if error == 0.0 { 0.0 } else { error / size };
     comparison.within_tolerance = relative_error <= epsilon;
     comparison.relative_error = Some(relative_error);
+    comparison.largest_error =
+        self::largest(expected.iter().zip(actual).map(|(a, b)| a.distance(b)));
     comparison
+}
+
+/// NaN if any distance is. `f64::max` would pass over it.
+fn largest(mut distances: impl Iterator<Item = Option<f64>>) -> Option<f64> {
+    let larger = |most: f64, next: f64| if next > most || next.is_nan() { next } else { most };
+    distances.try_fold(0.0, |most, next| Some(larger(most, next?)))
 }
 
 impl Comparison {
@@ -90,6 +99,7 @@ impl Comparison {
             }),
             within_tolerance: mismatches == 0,
             relative_error: None,
+            largest_error: None,
         }
     }
 
@@ -108,7 +118,14 @@ impl Comparison {
         self.mismatches
     }
 
-    /// The first that did not.
+    /// The largest difference in any channel of any element, or NaN if a NaN was met.
+    ///
+    /// `None` after [`compare_exact`], whose elements need not be numbers.
+    pub fn largest_error(&self) -> Option<f64> {
+        self.largest_error
+    }
+
+    /// The first element that did not match.
     pub fn first_mismatch(&self) -> Option<&Mismatch> {
         self.first.as_ref()
     }
@@ -130,6 +147,11 @@ impl fmt::Display for Comparison {
                 "{} of {expected} differ, first at {}: expected {}, got {}",
                 self.mismatches, first.index, first.expected, first.actual
             ),
+        }?;
+        match self.largest_error {
+            // An `f32`'s digits are enough to choose a tolerance by.
+            Some(error) if error != 0.0 => write!(f, "; largest error {}", error as f32),
+            _ => Ok(()),
         }
     }
 }
@@ -141,6 +163,11 @@ pub trait Element: Debug {
 
     /// Whether `other` is at most `epsilon` away, in every channel.
     fn is_within(&self, other: &Self, epsilon: Self::Epsilon) -> bool;
+
+    /// How far away `other` is in the farthest channel, if that can be told.
+    fn distance(&self, _other: &Self) -> Option<f64> {
+        None
+    }
 }
 
 /// What [`compare_l2`] can compare: `f16`, `f32` and `f64`.
@@ -154,8 +181,12 @@ impl<F: Float> Element for F {
     type Epsilon = F;
 
     fn is_within(&self, other: &F, epsilon: F) -> bool {
+        self == other || self.distance(other) <= Some(epsilon.into())
+    }
+
+    fn distance(&self, other: &F) -> Option<f64> {
         // Equal infinities match, though their difference is NaN.
-        self == other || f64::abs_diff_eq(&(*self).into(), &(*other).into(), epsilon.into())
+        Some(if self == other { 0.0 } else { ((*self).into() - (*other).into()).abs() })
     }
 }
 
@@ -166,6 +197,10 @@ macro_rules! integer_elements {
 
             fn is_within(&self, other: &Self, epsilon: $unsigned) -> bool {
                 self.abs_diff(*other) <= epsilon
+            }
+
+            fn distance(&self, other: &Self) -> Option<f64> {
+                Some(self.abs_diff(*other) as f64)
             }
         }
     )*};
@@ -179,5 +214,9 @@ impl<T: Element, const CHANNELS: usize> Element for [T; CHANNELS] {
 
     fn is_within(&self, other: &Self, epsilon: T::Epsilon) -> bool {
         self.iter().zip(other).all(|(a, b)| a.is_within(b, epsilon))
+    }
+
+    fn distance(&self, other: &Self) -> Option<f64> {
+        largest(self.iter().zip(other).map(|(a, b)| a.distance(b)))
     }
 }

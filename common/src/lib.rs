@@ -86,7 +86,7 @@ pub use description::{Address, Error, Filter, Image, Read, Result, Sampler, Texe
 pub use half::f16;
 pub use memory::{
     Array, Array1D, Array2D, Array3D, Cubemap, LayeredArray1D, LayeredArray2D, LayeredCubemap,
-    Linear, Mipmapped, Pitched, Pitched2D, Pitched3D, Storage,
+    Linear, Mipmapped, PinnedImage, Pitched, Pitched2D, Pitched3D, Storage,
 };
 pub use texture::{Surface, Texture, TextureSource};
 

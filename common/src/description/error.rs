@@ -1,5 +1,7 @@
 //! One error for each rule that can be broken.
 
+use std::path::PathBuf;
+
 use super::shape::ShapeKind;
 use super::{Address, Format, Read};
 
@@ -316,6 +318,12 @@ pub enum Error {
          download outside the capture"
     )]
     Capturing,
+    /// A use of storage that a graphics API has taken back.
+    #[error(
+        "this storage was lent by a graphics API, and has been unmapped: map it again, and make \
+         its textures, surfaces and views anew"
+    )]
+    Unmapped,
 
     // The driver and NVRTC
     /// A CUDA call failed.
@@ -351,6 +359,15 @@ pub enum Error {
         /// The devices that exist.
         devices: String,
     },
+    /// A device that its administrator has closed.
+    #[error(
+        "the compute mode of device {device} is prohibited: choose another, or have it reset with \
+         `nvidia-smi -c DEFAULT`"
+    )]
+    ProhibitedDevice {
+        /// Its ordinal and its name.
+        device: String,
+    },
     /// NVRTC was not found.
     #[error("NVRTC, the run-time CUDA compiler, was not found. {advice}")]
     NoNvrtc {
@@ -375,7 +392,47 @@ pub enum Error {
         /// The compiler's messages.
         log: String,
     },
-    /// Graph timing on a context where cudarc records events around each launch.
+    /// A program's file could not be read.
+    #[error("cannot read {}: {reason}", path.display())]
+    SourceFile {
+        /// The file.
+        path: PathBuf,
+        /// Why not.
+        reason: String,
+    },
+    /// A name that is not that of one kernel.
+    #[error("`{name}` names no single kernel of {file} ({reason}). Its kernels: {kernels}")]
+    NoSuchKernel {
+        /// The name.
+        name: String,
+        /// The program.
+        file: String,
+        /// The compiler's words.
+        reason: String,
+        /// The names that it has.
+        kernels: String,
+    },
+    /// A launch with the wrong arguments, or a size over its limit. Nothing was launched.
+    #[error("cannot launch {kernel} of {file}: {problem}")]
+    Launch {
+        /// The kernel.
+        kernel: String,
+        /// The program.
+        file: String,
+        /// What is wrong, and the fix.
+        problem: String,
+    },
+    /// A `__constant__` or `__device__` variable that is missing, or has another size.
+    #[error("the variable {name} of {file} {problem}")]
+    Variable {
+        /// The variable.
+        name: String,
+        /// The program.
+        file: String,
+        /// What is wrong, and the fix.
+        problem: String,
+    },
+    /// Never returned: timing works with cudarc's event tracking on or off.
     #[error(
         "timing captures a graph, which needs cudarc's event tracking off: call \
          CudaContext::disable_event_tracking before allocating"

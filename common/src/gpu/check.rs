@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use cudarc::driver::{DriverError, sys};
 
-use super::driver;
+use super::{driver, faults};
 use crate::description::{Error, Result};
 
 /// `checkCudaErrors`, as a method. cudarc's own errors do not say which call they came from.
@@ -40,7 +40,14 @@ pub(super) fn driver_error(call: impl Display, code: u32) -> Error {
         Some(words) => format!("{name} ({code}): {words}"),
         None => format!("{name} ({code})"),
     };
-    Error::Driver { call: call.to_string(), code, description }
+    match faults::explain(code) {
+        Some(explanation) => Error::Driver {
+            call: format!("a kernel faulted earlier, so {call}"),
+            code,
+            description: format!("{description}\n{explanation}"),
+        },
+        None => Error::Driver { call: call.to_string(), code, description },
+    }
 }
 
 /// Asks the driver directly, since cudarc panics if the library or the function is missing.

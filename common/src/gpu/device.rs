@@ -30,6 +30,8 @@ pub struct Device {
     pub l2_cache_bytes: usize,
     /// The most shared memory that one block can ask for.
     pub shared_bytes_per_block: usize,
+    /// Whether its compute mode is "prohibited", so that no program may use it.
+    pub is_prohibited: bool,
 }
 
 /// Every GPU, of which there is at least one: with none the error is [`Error::NoGpu`].
@@ -48,13 +50,16 @@ pub fn open(ordinal: Option<usize>) -> Result<Arc<CudaContext>> {
 
 impl Device {
     /// The GPU with this ordinal, or else the one with the highest SMs x cores x clock.
-    /// The lowest ordinal wins a tie.
+    /// The lowest ordinal wins a tie. One whose compute mode is prohibited is passed over.
     pub fn select(ordinal: Option<usize>) -> Result<Self> {
         choose(&devices()?, ordinal).cloned()
     }
 
     /// A cudarc context on this GPU.
     pub fn open(&self) -> Result<Arc<CudaContext>> {
+        if self.is_prohibited {
+            return Err(Error::ProhibitedDevice { device: self.to_string() });
+        }
         driver::require(driver::WORK_FUNCTIONS)?;
         CudaContext::new(self.ordinal).check(format_args!("opening a context on device {self}"))
     }
@@ -81,6 +86,8 @@ impl Device {
             memory_bytes: unsafe { result::device::total_mem(device) }.check("cuDeviceTotalMem")?,
             l2_cache_bytes: attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)? as usize,
             shared_bytes_per_block: shared_bytes as usize,
+            is_prohibited: attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_MODE)?
+                == sys::CUcomputemode::CU_COMPUTEMODE_PROHIBITED as u32,
         })
     }
 
@@ -104,7 +111,7 @@ impl fmt::Display for Device {
 fn choose(devices: &[Device], ordinal: Option<usize>) -> Result<&Device> {
     let chosen = match ordinal {
         Some(ordinal) => devices.get(ordinal),
-        None => devices.iter().min_by_key(|device| Reverse(device.speed())),
+        None => devices.iter().min_by_key(|device| (device.is_prohibited, Reverse(device.speed()))),
     };
     chosen.ok_or_else(|| Error::NoSuchDevice {
         ordinal: ordinal.unwrap_or(0),
@@ -127,6 +134,7 @@ mod tests {
             memory_bytes: 0,
             l2_cache_bytes: 0,
             shared_bytes_per_block: 0,
+            is_prohibited: false,
         };
         specs.iter().enumerate().map(device).collect()
     }
@@ -138,6 +146,18 @@ mod tests {
     #[test]
     fn cores_per_multiprocessor_count() {
         assert_eq!(fastest(&[(8, 0, 108, 1_410_000), (8, 6, 82, 1_410_000)]), 1);
+    }
+
+    #[test]
+    fn a_prohibited_gpu_is_passed_over_and_says_why_if_it_is_named() {
+        let mut devices = listing(&[(9, 0, 132, 9), (7, 5, 40, 1)]);
+        devices[0].is_prohibited = true;
+        assert_eq!(choose(&devices, None).unwrap().ordinal, 1);
+        let message = choose(&devices, Some(0)).unwrap().open().unwrap_err().to_string();
+        assert!(
+            message.starts_with("the compute mode of device 0 (sm_90) is prohibited"),
+            "{message}"
+        );
     }
 
     #[test]

@@ -19,16 +19,20 @@ pub(super) const QUERY_FUNCTIONS: &str =
 pub(super) const WORK_FUNCTIONS: &str = "
     cuArray3DCreate_v2 cuArray3DGetDescriptor_v2 cuArrayDestroy cuCtxGetCurrent cuCtxSetCurrent
     cuCtxSynchronize cuDeviceGetTexture1DLinearMaxWidth cuDevicePrimaryCtxRelease_v2
-    cuDevicePrimaryCtxRetain cuEventCreate cuEventDestroy_v2 cuEventElapsedTime cuEventRecord
-    cuEventSynchronize cuFuncSetAttribute cuGetErrorName cuGetErrorString cuGraphDestroy
-    cuGraphExecDestroy cuGraphInstantiateWithFlags cuGraphLaunch cuGraphUpload cuLaunchKernel
-    cuMemAllocAsync cuMemAllocPitch_v2 cuMemAlloc_v2 cuMemFreeAsync cuMemFree_v2 cuMemGetInfo_v2
-    cuMemcpy3DAsync_v2 cuMemcpyAsync cuMemcpyDtoHAsync_v2 cuMemcpyHtoDAsync_v2 cuMemsetD8Async
+    cuDevicePrimaryCtxRetain cuEventCreate cuEventDestroy_v2 cuEventElapsedTime cuEventQuery
+    cuEventRecord cuEventSynchronize cuFuncGetAttribute cuFuncSetAttribute cuGetErrorName
+    cuGetErrorString cuGraphDestroy cuGraphExecDestroy cuGraphInstantiateWithFlags cuGraphLaunch
+    cuGraphRetainUserObject cuGraphUpload cuLaunchKernel cuMemAllocAsync cuMemAllocPitch_v2
+    cuMemAlloc_v2 cuMemFreeAsync cuMemFreeHost cuMemFree_v2 cuMemGetInfo_v2 cuMemHostAlloc
+    cuMemcpy3DAsync_v2 cuMemcpyAsync cuMemcpyDtoHAsync_v2 cuMemcpyHtoDAsync_v2 cuMemsetD16Async
+    cuMemsetD2D16Async cuMemsetD2D32Async cuMemsetD2D8Async cuMemsetD32Async cuMemsetD8Async
     cuMipmappedArrayCreate cuMipmappedArrayDestroy cuMipmappedArrayGetLevel cuModuleGetFunction
-    cuModuleLoadData cuModuleUnload cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags
-    cuStreamBeginCapture_v2 cuStreamCreate cuStreamDestroy_v2 cuStreamEndCapture
+    cuModuleGetGlobal_v2 cuModuleLoadData cuModuleUnload
+    cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags cuStreamBeginCapture_v2 cuStreamCreate
+    cuStreamDestroy_v2 cuStreamEndCapture cuStreamGetCaptureInfo_v2 cuStreamGetId
     cuStreamIsCapturing cuStreamSynchronize cuStreamWaitEvent cuSurfObjectCreate
-    cuSurfObjectDestroy cuTexObjectCreate cuTexObjectDestroy";
+    cuSurfObjectDestroy cuTexObjectCreate cuTexObjectDestroy cuThreadExchangeStreamCaptureMode
+    cuUserObjectCreate cuUserObjectRelease";
 
 /// A version of CUDA, or a compute capability.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -155,7 +159,13 @@ mod tests {
             include_str!("../memory/allocation.rs"),
             include_str!("../memory/borrowed.rs"),
             include_str!("../memory/copy.rs"),
+            include_str!("../memory/fill.rs"),
             include_str!("../memory/limits.rs"),
+            include_str!("../memory/pinned.rs"),
+            include_str!("ordering/capture.rs"),
+            include_str!("ordering/marks.rs"),
+            include_str!("ordering/release.rs"),
+            include_str!("timing.rs"),
             include_str!("../texture/object.rs"),
         ];
         for source in sources {

@@ -1,21 +1,26 @@
-//! Getting a kernel to run: the driver, the devices, NVRTC, launch sizes and timing.
+//! Getting a kernel to run: the driver, the devices, NVRTC, the checked launch and timing.
 //!
-//! Nothing here hides cudarc. [`open`] gives a cudarc context, [`Program`] gives cudarc
-//! functions, and any context of your own works as well.
+//! Nothing here hides cudarc. [`open`] gives a cudarc context, a [`CheckedKernel`] takes cudarc's
+//! streams and slices, and any context of your own works as well.
 
 mod check;
 mod device;
 mod driver;
+mod faults;
 mod launch;
 mod nvrtc;
+pub(crate) mod ordering;
 mod timing;
 
 pub use check::Check;
 pub use device::{Device, devices, open};
 pub use driver::Version;
 pub(crate) use driver::driver_version;
-pub use launch::cover;
+#[cfg(feature = "harness")]
+pub(crate) use faults::file_of_last_launch;
+pub use launch::{AnyPointer, Argument, Arguments, CheckedKernel, Struct, cover};
+pub(crate) use launch::{Call, Kind, Pass};
 #[cfg(feature = "harness")]
 pub(crate) use nvrtc::Nvrtc;
-pub use nvrtc::{Compiled, Constant, Program, Target};
-pub use timing::time_launches;
+pub use nvrtc::{Compiled, Constant, Program, Target, Unsigned};
+pub use timing::{time_launches, time_once};

@@ -1,76 +1,113 @@
-//! Device time per launch, free of the host's launch overhead.
+//! Device time per launch.
 
 use std::num::NonZeroU32;
+use std::ptr;
 use std::sync::Arc;
 
-use cudarc::driver::{CudaEvent, CudaGraph, CudaStream, sys};
+use cudarc::driver::{CudaEvent, CudaStream, sys};
 
 use super::check::driver_error;
+use super::ordering::{self, OwnCapture};
 use super::{Check, driver};
-use crate::description::{Error, Result};
+use crate::description::Result;
 
-/// Enough launches to a graph that the cost of starting it hardly shows.
-const LAUNCHES_PER_GRAPH: u32 = 20;
+/// Enough launches to a batch that the cost of starting it hardly shows.
+const LAUNCHES_PER_BATCH: u32 = 20;
+
+/// Calls `launch` exactly once, waits for what it put on `stream`, and gives its microseconds.
+///
+/// This suits work that changes its own input. The time includes the few microseconds that a
+/// launch takes to reach the GPU.
+pub fn time_once<T>(stream: &CudaStream, launch: impl FnOnce() -> Result<T>) -> Result<f64> {
+    ordering::refuse_capture(stream)?;
+    // cudarc's default is an event that cannot time.
+    let event = || stream.context().new_event(Some(sys::CUevent_flags::CU_EVENT_DEFAULT));
+    let (start, stop) = (event().check("cuEventCreate")?, event().check("cuEventCreate")?);
+    start.record(stream).check("cuEventRecord")?;
+    let _output = launch()?;
+    stop.record(stream).check("cuEventRecord")?;
+    stop.synchronize().check("waiting for the kernel")?;
+    microseconds_between(&start, &stop)
+}
 
 /// Microseconds of device time for one call of `launch`, which puts work on `stream`.
 ///
-/// After one call to warm up, the work is captured into a graph, and run `reps` times in all by
-/// replaying that. The result is the median over the replays. So `launch` must do the same thing
-/// each time, and all that it uses must outlive this call.
+/// After one call to warm up, the work runs `reps` times in batches, and the result is the median
+/// over those. So `launch` must do the same thing each time, all that it uses must outlive this
+/// call, and no other thread may use `stream` meanwhile.
 ///
-/// Capture needs a stream from `new_stream`, on a context with cudarc's event tracking off.
+/// Where it can, this captures a batch into a graph and replays that, which leaves out the host's
+/// 3 µs or so a launch. That takes a stream of your own on which cudarc orders no slices, such as
+/// the harness's. On any other, a shorter kernel shows as the host's time.
 pub fn time_launches<T>(
     stream: &Arc<CudaStream>,
     reps: NonZeroU32,
     mut launch: impl FnMut() -> Result<T>,
 ) -> Result<f64> {
-    if stream.context().is_event_tracking() {
-        return Err(Error::EventTracking);
-    }
-    launch()?;
-    stream.synchronize().check("running the kernel")?;
+    time_once(stream, &mut launch)?;
+    // The handles up to 2 are the default streams. cudarc's events cannot be captured.
+    let can_capture =
+        stream.cu_stream().addr() > 2 && !stream.context().is_managing_stream_synchronization();
 
     let reps = reps.get();
-    let whole_graphs = (LAUNCHES_PER_GRAPH, reps / LAUNCHES_PER_GRAPH);
-    let remainder = (reps % LAUNCHES_PER_GRAPH, 1);
+    let whole_batches = (LAUNCHES_PER_BATCH, reps / LAUNCHES_PER_BATCH);
+    let remainder = (reps % LAUNCHES_PER_BATCH, 1);
     let mut times = Vec::new();
-    for (launches, replays) in [whole_graphs, remainder] {
-        if launches == 0 || replays == 0 {
+    for (launches, batches) in [whole_batches, remainder] {
+        if launches == 0 || batches == 0 {
             continue;
         }
-        let graph = capture(stream, || (0..launches).try_for_each(|_| launch().map(drop)))?;
-        for _ in 0..replays {
-            times.push(time_replay(stream, graph.as_ref())? / f64::from(launches));
+        let mut batch = || (0..launches).try_for_each(|_| launch().map(drop));
+        let graph = can_capture.then(|| Graph::capture(stream, &mut batch)).transpose()?;
+        for _ in 0..batches {
+            let run = || graph.as_ref().map_or_else(&mut batch, Graph::replay);
+            times.push(time_once(stream, run)? / f64::from(launches));
         }
     }
+    ordering::free_postponed();
     times.sort_by(f64::total_cmp);
     Ok(times[(times.len() - 1) / 2])
 }
 
-fn capture(
-    stream: &Arc<CudaStream>,
-    record: impl FnOnce() -> Result<()>,
-) -> Result<Option<CudaGraph>> {
-    let mode = sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL;
-    stream.begin_capture(mode).check("cuStreamBeginCapture")?;
-    // End the capture even if recording fails, or the stream would stay unusable.
-    let recorded = record();
-    let graph = stream.end_capture(sys::CUgraphInstantiate_flags(0));
-    recorded?;
-    let graph = graph.check("cuStreamEndCapture")?;
-    graph.iter().try_for_each(CudaGraph::upload).check("cuGraphUpload")?;
-    Ok(graph)
+/// A graph that is ready to run. cudarc makes its own only through its `end_capture`.
+struct Graph<'a> {
+    stream: &'a CudaStream,
+    executable: sys::CUgraphExec,
+    _uses: Vec<Arc<dyn std::any::Any + Send + Sync>>,
 }
 
-fn time_replay(stream: &CudaStream, graph: Option<&CudaGraph>) -> Result<f64> {
-    // cudarc's default is an event that cannot time.
-    let event = || stream.context().new_event(Some(sys::CUevent_flags::CU_EVENT_DEFAULT));
-    let (start, stop) = (event().check("cuEventCreate")?, event().check("cuEventCreate")?);
-    start.record(stream).check("cuEventRecord")?;
-    graph.map(CudaGraph::launch).transpose().check("cuGraphLaunch")?;
-    stop.record(stream).check("cuEventRecord")?;
-    stop.synchronize().check("running the kernel")?;
-    microseconds_between(&start, &stop)
+impl<'a> Graph<'a> {
+    fn capture(stream: &'a CudaStream, record: impl FnOnce() -> Result<()>) -> Result<Self> {
+        let capture = OwnCapture::begin(stream)?;
+        record()?;
+        let ((recorded, _uses), mut executable) = (capture.end()?, ptr::null_mut());
+        // SAFETY: the recorded graph is ours, and the executable one does not depend on it.
+        unsafe {
+            let made = sys::cuGraphInstantiateWithFlags(&mut executable, recorded, 0);
+            sys::cuGraphDestroy(recorded);
+            made.check("cuGraphInstantiate")?;
+        }
+        let graph = Self { stream, executable, _uses };
+        // SAFETY: both are alive.
+        unsafe { sys::cuGraphUpload(executable, stream.cu_stream()) }.check("cuGraphUpload")?;
+        Ok(graph)
+    }
+
+    fn replay(&self) -> Result<()> {
+        // SAFETY: both are alive, and so is what the graph uses.
+        unsafe { sys::cuGraphLaunch(self.executable, self.stream.cu_stream()) }
+            .check("cuGraphLaunch")
+    }
+}
+
+impl Drop for Graph<'_> {
+    fn drop(&mut self) {
+        // SAFETY: after the wait no replay is in flight, and the graph is not used again.
+        unsafe {
+            sys::cuStreamSynchronize(self.stream.cu_stream());
+            sys::cuGraphExecDestroy(self.executable);
+        }
+    }
 }
 
 /// Built for CUDA 13, cudarc's `elapsed_ms` calls a function that drivers before 12.8 lack.

@@ -1,15 +1,17 @@
 //! The choice between the GPU and the CPU, and what a GPU port gets and gives back.
 
 use std::num::NonZeroU32;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::{fmt, thread};
 
 use anyhow::{Result, ensure};
+use cudarc::driver::result::stream::{self, StreamKind};
 use cudarc::driver::{CudaContext, CudaStream};
 
 use super::flags::{BackendChoice, SharedFlags};
 use crate::Error;
-use crate::gpu::{Check, Device, Nvrtc, driver_version, time_launches};
+use crate::gpu::ordering::lock;
+use crate::gpu::{Check, Device, Nvrtc, driver_version, file_of_last_launch, time_launches};
 
 /// Which of a sample's two kernels to run. They give equal results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,12 +42,14 @@ pub struct Timed<T> {
 #[error("{0}")]
 pub struct Unfit(pub String);
 
-/// An open GPU with a single stream.
+/// An open GPU, and a stream on it.
 #[derive(Debug)]
 pub struct Gpu {
     device: Device,
     stream: Arc<CudaStream>,
     pub(super) reps: NonZeroU32,
+    /// The file of the kernel that was timed last.
+    timed_file: Mutex<Option<String>>,
 }
 
 impl Gpu {
@@ -62,10 +66,12 @@ impl Gpu {
         })?;
         // After the context, so that a broken driver is never waived as a missing NVRTC.
         load_nvrtc()?.target(capability, driver_version()?)?;
-        // SAFETY: this context gets just one stream, so there is nothing for events to order.
-        unsafe { context.disable_event_tracking() };
-        let stream = context.new_stream().check("cuStreamCreate")?;
-        Ok(Self { device, stream, reps })
+        // cudarc starts to order slices by events at its own first `new_stream`, and timing could
+        // not capture those. So this stream is made apart, and that start is left to a second one.
+        let handle = stream::create(StreamKind::NonBlocking).check("cuStreamCreate")?;
+        // SAFETY: the stream is in this context, and `drop` destroys it only if no one else has it.
+        let stream = unsafe { context.wrap_borrowed_stream(handle) };
+        Ok(Self { device, stream, reps, timed_file: Mutex::default() })
     }
 
     /// What the driver says about it.
@@ -78,7 +84,8 @@ impl Gpu {
         self.stream.context()
     }
 
-    /// The stream for all work. Do not make another: cudarc's event tracking is off.
+    /// The stream for all work. If you need another, take it from `new_stream` or `fork`: cudarc
+    /// orders its slices across those, but not between this one and the default stream.
     pub fn stream(&self) -> &Arc<CudaStream> {
         &self.stream
     }
@@ -86,7 +93,23 @@ impl Gpu {
     /// Runs `launch` as often as `--reps` asks, and gives the microseconds for one.
     /// See [`time_launches`]. Its errors are this crate's [`Error`], as [`Check`] makes them.
     pub fn time<T>(&self, launch: impl FnMut() -> crate::Result<T>) -> crate::Result<f64> {
-        time_launches(&self.stream, self.reps, launch)
+        let microseconds = time_launches(&self.stream, self.reps, launch)?;
+        *lock(&self.timed_file) = file_of_last_launch();
+        Ok(microseconds)
+    }
+
+    pub(super) fn take_timed_file(&self) -> Option<String> {
+        lock(&self.timed_file).take()
+    }
+}
+
+impl Drop for Gpu {
+    fn drop(&mut self) {
+        // If storage outlives the `Gpu`, the stream goes with the context instead.
+        if Arc::get_mut(&mut self.stream).is_some() && self.context().bind_to_thread().is_ok() {
+            // SAFETY: the stream is ours, and this was the last handle on it.
+            let _ = unsafe { stream::destroy(self.stream.cu_stream()) };
+        }
     }
 }
 

@@ -10,6 +10,7 @@ mod entry;
 mod flags;
 mod inputs;
 mod job;
+mod kernel_file;
 // For `run_all`. The JSON is the stable form.
 #[doc(hidden)]
 pub mod report;
@@ -26,4 +27,6 @@ pub use job::{BytesPerTexel, Job};
 pub use runner::Harness;
 pub use verdict::Verdict;
 
+#[doc(inline)]
+pub use crate::kernel_file;
 pub use crate::pictures::{Output, Picture};

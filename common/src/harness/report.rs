@@ -26,6 +26,7 @@ pub struct Report {
 pub struct Run {
     pub name: String,
     pub kernel: Option<String>,
+    pub kernel_file: Option<String>,
     pub size: Vec<usize>,
     pub microseconds: f64,
     pub gigabytes_per_second: f64,
@@ -99,6 +100,17 @@ impl fmt::Display for Report {
         let heading = ["run", "kernel", "size", time, "GB/s", rate, "check"].map(String::from);
         let rows: Vec<_> = [heading].into_iter().chain(self.runs.iter().map(Run::cells)).collect();
         f.write_str(&table(&rows, 3..6))?;
+        let mut files =
+            Vec::from_iter(self.runs.iter().filter_map(|run| run.kernel_file.as_deref()));
+        files.sort_unstable();
+        files.dedup();
+        if !files.is_empty() {
+            let is_tuned = |run: &Run| run.kernel.as_deref() == Some("tuned");
+            let is_tuned_alone = self.runs.iter().all(is_tuned) && self.skipped.is_empty();
+            let hint =
+                if is_tuned_alone { " For the simple kernel, add --kernel simple." } else { "" };
+            writeln!(f, "\nRan {}.{hint}", files.join(" and "))?;
+        }
         for Skipped { name, kernel, reason } in &self.skipped {
             writeln!(f, "{name}, {kernel}: skipped, because {reason}")?;
         }

@@ -228,7 +228,8 @@ impl Harness {
     fn record(&mut self, job: &Job, kernel: Kernel, microseconds: f64, verdict: Verdict) {
         let texels: usize = job.size.iter().product();
         let bytes = texels * job.bytes_per_texel;
-        let device = if let Backend::Gpu(gpu) = &self.backend { Some(gpu.device()) } else { None };
+        let gpu = if let Backend::Gpu(gpu) = &self.backend { Some(gpu) } else { None };
+        let (device, kernel_file) = (gpu.map(Gpu::device), gpu.and_then(Gpu::take_timed_file));
         let fits_in_cache = device.is_some_and(|device| bytes <= device.l2_cache_bytes);
         let kernel = device.map(|_| kernel.to_string());
         if fits_in_cache {
@@ -247,6 +248,7 @@ impl Harness {
         self.report.runs.push(Run {
             name: job.name.to_owned(),
             kernel,
+            kernel_file,
             size: job.size.clone(),
             microseconds,
             gigabytes_per_second: bytes as f64 / microseconds / 1e3,

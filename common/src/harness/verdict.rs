@@ -24,18 +24,28 @@ impl Verdict {
     /// Every texel must be `==` to the expected one. For a failure, the harness saves a picture of
     /// the differences in the temporary folder.
     pub fn exact<T: Texel, S: Shape>(expected: &Image<T, S>, actual: &Image<T, S>) -> Self {
+        Self::by(expected, actual, compare_exact)
+    }
+
+    /// Like [`exact`](Self::exact), by any of the [comparisons](crate::compare).
+    pub fn by<T: Texel, S: Shape>(
+        expected: &Image<T, S>,
+        actual: &Image<T, S>,
+        compare: impl Fn(&[T], &[T]) -> Comparison + Sync,
+    ) -> Self {
         let size = expected.size();
         if size != actual.size() {
             let failure = format!("expected a size of {size:?}, got {:?}", actual.size());
             return Self { failure: Some(failure), ..Self::default() };
         }
         let (expected, actual) = (expected.texels(), actual.texels());
-        // Nearly every check passes, so find that out on all cores first.
+        // Nearly every check finds nothing, so find that out on all cores first.
         let pieces = expected.par_chunks(1 << 16).zip(actual.par_chunks(1 << 16));
-        if pieces.all(|(a, b)| a == b) {
+        if pieces.map(|(a, b)| compare(a, b)).all(|piece| piece.passed() && piece.mismatches() == 0)
+        {
             return Self { checked: expected.len(), ..Self::default() };
         }
-        let mut verdict = Self::of(&compare_exact(expected, actual), |i| position::<S>(i, size));
+        let mut verdict = Self::of(&compare(expected, actual), |i| position::<S>(i, size));
         if !verdict.passed() && expected.len() <= LARGEST_DIFFERENCE_PICTURE {
             let mark = |(a, b)| if a == b { [0, 0, 0, 255] } else { [255; 4] };
             let (pixels, width) =
@@ -79,10 +89,15 @@ impl Verdict {
 
     fn of<P: std::fmt::Debug>(comparison: &Comparison, position_of: impl Fn(usize) -> P) -> Self {
         let (checked, mismatches) = (comparison.checked(), comparison.mismatches());
-        let failure = comparison.first_mismatch().map(|first| {
+        let failure = comparison.first_mismatch().filter(|_| !comparison.passed()).map(|first| {
             let (place, expected, actual) =
                 (position_of(first.index), &first.expected, &first.actual);
-            format!("{mismatches} wrong, first at {place:?}: expected {expected}, got {actual}")
+            let largest =
+                comparison.largest_error().map(|e| format!("; largest error {}", e as f32));
+            format!(
+                "{mismatches} wrong, first at {place:?}: expected {expected}, got {actual}{}",
+                largest.unwrap_or_default()
+            )
         });
         Self { checked, mismatches, failure, difference: None }
     }

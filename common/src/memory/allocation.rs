@@ -1,18 +1,18 @@
-//! Allocating device memory, and freeing it when nothing can still be using it.
-//!
-//! Each piece of storage, view of it, texture and surface holds an `Arc<Allocation>`. The last one
-//! to go frees the memory.
+//! Allocating device memory, and freeing it.
 
-use std::any::Any;
+use std::ptr;
 use std::sync::Arc;
-use std::{mem, ptr};
 
-use cudarc::driver::{CudaStream, sys};
+use cudarc::driver::{CudaContext, CudaStream, DriverError, sys};
 
 use super::Limits;
 use crate::description::shape::ShapeKind;
-use crate::description::{Layout, Placement, Result, Scalar};
+use crate::description::{Error, Layout, Placement, Result, Scalar};
 use crate::gpu::Check;
+use crate::gpu::ordering::{Owner, Resource, free_without_waiting};
+
+/// Far more than any GPU pads a row to. A size that overflows with it is beyond any memory.
+const MOST_PITCH_ALIGNMENT: usize = 1 << 16;
 
 /// Where texels are, as the driver knows it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,81 +31,34 @@ unsafe impl Send for Place {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Place {}
 
-#[derive(Debug)]
-pub(super) struct Allocation {
-    pub(super) stream: Arc<CudaStream>,
-    owner: Owner,
-}
-
-#[derive(Debug)]
-enum Owner {
-    Us(Place),
-    /// A `CudaSlice`, kept alive until we are done.
-    Slice(#[expect(dead_code, reason = "only ever dropped")] Arc<dyn Any + Send + Sync>),
-    Caller,
-}
-
-impl Allocation {
-    /// Allocates memory for `layout`, and leaves it uninitialised.
-    pub(super) fn new(stream: &Arc<CudaStream>, layout: &Layout) -> Result<(Self, Place)> {
-        stream.context().bind_to_thread().check("cuCtxSetCurrent")?;
-        let limits = Limits::of(stream.context());
-        let place = match layout.placement {
-            Placement::Linear => allocate_linear(layout)?,
-            Placement::Pitched => allocate_pitched(layout, &limits)?,
-            _ => allocate_array(layout, &limits)?,
-        };
-        Ok((Self { stream: stream.clone(), owner: Owner::Us(place) }, place))
-    }
-
-    pub(super) fn of_slice(stream: &Arc<CudaStream>, slice: Arc<dyn Any + Send + Sync>) -> Self {
-        Self { stream: stream.clone(), owner: Owner::Slice(slice) }
-    }
-
-    pub(super) fn borrowed(stream: &Arc<CudaStream>) -> Self {
-        Self { stream: stream.clone(), owner: Owner::Caller }
-    }
-}
-
-impl Drop for Allocation {
-    fn drop(&mut self) {
-        if !wait_until_unused(&self.stream) {
-            return mem::forget(mem::replace(&mut self.owner, Owner::Caller));
-        }
-        let Owner::Us(place) = self.owner else { return };
-        // SAFETY: we allocated this, the last reference is going, and no work is in flight.
-        let status = unsafe {
-            match place {
-                Place::Memory { address, .. } => sys::cuMemFree_v2(address),
-                Place::Array(array) => sys::cuArrayDestroy(array),
-                Place::Mipmapped(chain) => sys::cuMipmappedArrayDestroy(chain),
-            }
-        };
-        self.stream.context().record_err(status.result());
-    }
-}
-
-/// Waits for all work in the stream's context. `false` means that the resource must be leaked.
-///
-/// CUDA's destroy calls take no stream, and cudarc's launch builder cannot tell us which streams
-/// used a texture, so only a wait for all of them is safe. A capture does not allow waiting.
-pub(crate) fn wait_until_unused(stream: &CudaStream) -> bool {
-    let context = stream.context();
-    // cudarc keeps an error from an earlier drop for the next call to report. Leave it to that one.
-    let earlier = context.check_err();
-    let idle = match is_capturing(stream) {
-        Ok(false) => {
-            context.synchronize().inspect_err(|&e| context.record_err::<()>(Err(e))).is_ok()
-        }
-        _ => false,
+/// Allocates memory for `layout`, and leaves it uninitialised.
+pub(super) fn allocate(
+    stream: &Arc<CudaStream>,
+    layout: &Layout,
+) -> Result<(Arc<Resource>, Place)> {
+    stream.context().bind_to_thread().check("cuCtxSetCurrent")?;
+    let limits = Limits::of(stream.context());
+    let place = match layout.placement {
+        Placement::Linear => allocate_linear(layout)?,
+        Placement::Pitched => allocate_pitched(layout, &limits)?,
+        _ => allocate_array(layout, &limits)?,
     };
-    context.record_err(earlier);
-    idle
+    // SAFETY: we allocated this, and a resource calls its owner once, when no work is in flight.
+    let owner = Owner::us(move |context| unsafe { free(context, place) });
+    Ok((Resource::new(stream, owner), place))
 }
 
-pub(super) fn is_capturing(stream: &CudaStream) -> Result<bool> {
-    let status = stream.capture_status().check("cuStreamIsCapturing")?;
-    Ok(status != sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE)
+/// # Safety
+/// `place` must be ours and unused, and `context` its own and current.
+unsafe fn free(context: &CudaContext, place: Place) -> Result<(), DriverError> {
+    // SAFETY: the caller vouches for it. The driver frees an array only once the device is idle.
+    unsafe {
+        match place {
+            Place::Memory { address, .. } => free_without_waiting(context, address),
+            Place::Array(array) => sys::cuArrayDestroy(array).result(),
+            Place::Mipmapped(chain) => sys::cuMipmappedArrayDestroy(chain).result(),
+        }
+    }
 }
 
 fn allocate_linear(layout: &Layout) -> Result<Place> {
@@ -120,6 +73,12 @@ fn allocate_pitched(layout: &Layout, limits: &Limits) -> Result<Place> {
     limits.check_pitched(layout)?;
     let [width, height, slices] = layout.extent;
     let (row_bytes, widest_access) = (width * layout.format.bytes(), 16);
+    // The driver lets pitch x rows wrap round, and would then allocate far too little.
+    let padded = row_bytes.next_multiple_of(MOST_PITCH_ALIGNMENT).checked_mul(height * slices);
+    if padded.is_none_or(|bytes| isize::try_from(bytes).is_err()) {
+        let size = format!("{} padded", layout.dimensions());
+        return Err(Error::SizeOverflow { size, format: layout.format });
+    }
     let (mut address, mut pitch) = (0, 0);
     // SAFETY: the context is current, and the call writes one address and one pitch.
     unsafe {

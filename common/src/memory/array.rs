@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use cudarc::driver::{CudaStream, sys};
 
-use super::storage::Kind;
+use super::storage::{Kind, Vetted};
 use super::{Place, Storage, UntypedStorage, Wrapper};
 use crate::description::shape::{Cube, D1, D2, D3, Layered1D, Layered2D, LayeredCube, Shape};
 use crate::description::{Layout, Placement, Result, Texel};
+use crate::gpu::ordering::{Owner, Resource};
 
 /// Device memory in the GPU's own order, where neighbours on any axis are close: `cudaArray`.
 ///
@@ -36,21 +37,23 @@ impl<T: Texel, S: Shape> Array<T, S> {
     /// Borrows an array that someone else owns, such as one that OpenGL or Direct3D mapped.
     ///
     /// Its size comes from the driver, which must agree with `T` and `S`. Dropping the result
-    /// waits for the device, and does not free the array.
+    /// waits for the work on it, and does not free the array.
     ///
     /// # Safety
     /// `array` must belong to the context of `stream`. It must stay alive and mapped until the
     /// result, and every texture and surface made from it, has been dropped.
     pub unsafe fn borrow_raw(stream: &Arc<CudaStream>, array: sys::CUarray) -> Result<Self> {
         let expected = (T::FORMAT, S::KIND, Placement::Array);
+        let resource = Resource::new(stream, Owner::Caller);
         // SAFETY: the caller's promise is the one that this needs.
-        unsafe { UntypedStorage::borrow(stream, Place::Array(array), expected) }.map(Self::wrap)
+        unsafe { UntypedStorage::borrow(resource, Place::Array(array), expected) }.map(Self::wrap)
     }
 
-    /// The raw handle, valid while `self` is alive.
+    /// The raw handle, valid while `self` is alive. From now on, the drop waits for the whole device.
     pub fn cu_array(&self) -> sys::CUarray {
         match self.0.place {
-            Place::Array(array) => array,
+            Place::Array(array) if self.0.resource.expose() => array,
+            Place::Array(_) => std::ptr::null_mut(),
             _ => unreachable!("an Array wraps an array"),
         }
     }
@@ -75,7 +78,13 @@ impl<T, S> Wrapper for Array<T, S> {
 impl<T, S> Kind for Array<T, S> {
     const PLACEMENT: Placement = Placement::Array;
 
-    fn wrap(storage: UntypedStorage) -> Self {
+    fn from_vetted(Vetted(storage): Vetted) -> Self {
+        Self::wrap(storage)
+    }
+}
+
+impl<T, S> Array<T, S> {
+    pub(super) fn wrap(storage: UntypedStorage) -> Self {
         Self(storage, PhantomData)
     }
 }

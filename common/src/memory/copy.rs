@@ -69,6 +69,12 @@ impl Side {
         Self { kind, address, array: ptr::null_mut(), pitch, rows, origin: [0; 3] }
     }
 
+    /// Device memory with `pitch` bytes to a row, and `rows` to a slice.
+    pub(super) fn memory(address: sys::CUdeviceptr, [pitch, rows, _]: Extent) -> Self {
+        let kind = sys::CUmemorytype::CU_MEMORYTYPE_DEVICE;
+        Self { kind, address, array: ptr::null_mut(), pitch, rows, origin: [0; 3] }
+    }
+
     pub(super) fn device(place: Place, layout: &Layout, origin: Extent) -> Result<Self> {
         use sys::CUmemorytype::{CU_MEMORYTYPE_ARRAY, CU_MEMORYTYPE_DEVICE};
         let (kind, address, array, pitch) = match place {
@@ -183,8 +189,7 @@ pub(super) unsafe fn enqueue_through_buffer(
 ) -> Result<()> {
     let mut buffer = stream.alloc_zeros::<u8>(pitch * rows).check("allocating a copy's buffer")?;
     let (address, _in_use) = buffer.device_ptr_mut(stream);
-    let kind = sys::CUmemorytype::CU_MEMORYTYPE_DEVICE;
-    let buffer = Side { kind, address, array: ptr::null_mut(), pitch, rows, origin: [0; 3] };
+    let buffer = Side::memory(address, [pitch, rows, 1]);
     for _ in 0..slices {
         // SAFETY: the caller vouches for both sides. The buffer holds a slice, and is freed in the
         // stream's order.

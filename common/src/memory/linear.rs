@@ -4,17 +4,18 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::Arc;
 
-use cudarc::driver::{CudaContext, CudaSlice, LaunchArgs, PushKernelArg, sys};
+use cudarc::driver::{CudaContext, CudaSlice, CudaStream, DevicePtr, DevicePtrMut, sys};
 
 use super::copy::Region;
-use super::storage::Kind;
+use super::storage::{Kind, Vetted};
 use super::{Limits, Place, Storage, UntypedStorage, Wrapper};
 use crate::description::shape::D1;
-use crate::description::{Layout, Placement, Result, Texel};
+use crate::description::{Error, Layout, Placement, Result, Texel};
 
 /// Plain device memory, which a texture fetches from by index with `tex1Dfetch`.
 ///
-/// As a kernel argument it is a `T *`. Most of its methods are those of [`Storage`].
+/// As a kernel argument it is a `T *`, and cudarc's copies, cuBLAS and cuFFT take it as they do a
+/// `CudaSlice`. Most of its methods are those of [`Storage`].
 #[derive(Debug)]
 pub struct Linear<T>(UntypedStorage, PhantomData<T>);
 
@@ -22,6 +23,8 @@ impl<T: Texel> Linear<T> {
     /// Uses a cudarc slice as it is, with no copy, on the slice's own stream.
     ///
     /// Pass an `Arc` to keep a handle. It is unique again once all that was made from it is dropped.
+    /// While you keep one and cudarc is ordering several streams, a write through the result blocks
+    /// the host until it is done, since cudarc cannot be told of it.
     pub fn from_slice(slice: impl Into<Arc<CudaSlice<T>>>) -> Result<Self> {
         UntypedStorage::from_slice(slice.into()).map(Self::wrap)
     }
@@ -32,8 +35,45 @@ impl<T: Texel> Linear<T> {
     pub fn window(&self, texels: Range<usize>) -> Result<Self> {
         Region::within(&self.0.layout, &[texels.start], &[texels.len()])?;
         let layout = Layout::of::<T, D1>([texels.len()], Placement::Linear)?;
-        let address = self.cu_device_ptr() + (texels.start * size_of::<T>()) as u64;
-        Ok(Self::wrap(self.0.view(layout, Place::Memory { address, pitch: layout.bytes() })))
+        let address = self.0.memory().0 + (texels.start * size_of::<T>()) as u64;
+        self.0.view(layout, Place::Memory { address, pitch: layout.bytes() }).map(Self::wrap)
+    }
+
+    /// The same bytes as texels of another type, such as the `[u8; 2]` chroma of an NV12 frame.
+    ///
+    /// They must be a whole number of those, and start at a multiple of their size.
+    pub fn cast<U: Texel>(&self) -> Result<Linear<U>> {
+        let layout = Layout::of::<U, D1>([self.count_as::<U>(size_of::<U>())?], Placement::Linear)?;
+        self.0.view(layout, self.0.place).map(Linear::wrap)
+    }
+
+    /// The same bytes for a library whose element is no texel, such as cuFFT's `float2`.
+    ///
+    /// # Safety
+    /// Whatever the memory holds when it is read must be valid as `U`.
+    pub unsafe fn as_elements<U>(&self) -> Result<impl DevicePtr<U> + DevicePtrMut<U> + use<T, U>> {
+        self.count_as::<U>(align_of::<U>())?;
+        // The result shows nothing but its address and its bytes, so the layout may stay as it is.
+        self.0.view(self.0.layout, self.0.place).map(Linear::<U>::wrap)
+    }
+
+    /// The stream that it was made on, which orders its copies.
+    // `Storage` and cudarc's `DeviceSlice` both have this method. This one keeps a call unambiguous.
+    pub fn stream(&self) -> &Arc<CudaStream> {
+        self.0.stream()
+    }
+
+    /// How many `U` the memory holds.
+    fn count_as<U>(&self, alignment: usize) -> Result<usize> {
+        let (bytes, size) = (self.0.layout.bytes(), size_of::<U>());
+        let excess = *self.0.memory().0 as usize % alignment;
+        if bytes.is_multiple_of(size) && excess == 0 {
+            return Ok(bytes / size);
+        }
+        Err(Error::Mismatch {
+            needed: format!("whole {size}-byte elements that start at a multiple of {alignment}"),
+            given: format!("{bytes} bytes that start {excess} past one: take another window"),
+        })
     }
 
     /// The most texels that one texture can span. Longer memory takes a texture for each
@@ -42,9 +82,9 @@ impl<T: Texel> Linear<T> {
         Limits::linear_width(context, T::FORMAT)
     }
 
-    /// The raw address, valid while `self` is alive.
+    /// The raw address, valid while `self` is alive. From now on, the drop waits for the whole device.
     pub fn cu_device_ptr(&self) -> sys::CUdeviceptr {
-        *self.0.memory().0
+        *self.0.exposed_address()
     }
 }
 
@@ -59,21 +99,13 @@ impl<T> Wrapper for Linear<T> {
 impl<T> Kind for Linear<T> {
     const PLACEMENT: Placement = Placement::Linear;
 
-    fn wrap(storage: UntypedStorage) -> Self {
+    fn from_vetted(Vetted(storage): Vetted) -> Self {
+        Self::wrap(storage)
+    }
+}
+
+impl<T> Linear<T> {
+    pub(super) fn wrap(storage: UntypedStorage) -> Self {
         Self(storage, PhantomData)
-    }
-}
-
-// SAFETY: the argument is an address that lives in the storage, which the builder borrows.
-unsafe impl<'a, T> PushKernelArg<&'a Linear<T>> for LaunchArgs<'a> {
-    fn arg(&mut self, memory: &'a Linear<T>) -> &mut Self {
-        self.arg(memory.0.memory().0)
-    }
-}
-
-// SAFETY: as for a shared reference.
-unsafe impl<'a, T> PushKernelArg<&'a mut Linear<T>> for LaunchArgs<'a> {
-    fn arg(&mut self, memory: &'a mut Linear<T>) -> &mut Self {
-        self.arg(&*memory)
     }
 }

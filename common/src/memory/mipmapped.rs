@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use cudarc::driver::{CudaStream, sys};
 
-use super::storage::Kind;
 use super::{Array, Place, UntypedStorage, Wrapper};
 use crate::description::shape::{D2, Shape};
 use crate::description::{Image, Layout, Placement, Result, Texel, mip_chain_layout};
+use crate::gpu::ordering::{Owner, Resource};
 
 /// A mip chain of any shape: `cudaMipmappedArray`.
 ///
@@ -40,8 +40,10 @@ impl<T: Texel, S: Shape> Mipmapped<T, S> {
         levels: usize,
     ) -> Result<Self> {
         let expected = (T::FORMAT, S::KIND, Placement::Mipmapped { levels });
+        let resource = Resource::new(stream, Owner::Caller);
         // SAFETY: the caller's promise is the one that this needs.
-        unsafe { UntypedStorage::borrow(stream, Place::Mipmapped(chain), expected) }.map(Self::wrap)
+        unsafe { UntypedStorage::borrow(resource, Place::Mipmapped(chain), expected) }
+            .map(Self::wrap)
     }
 
     /// The size of level 0 in texels.
@@ -64,15 +66,16 @@ impl<T: Texel, S: Shape> Mipmapped<T, S> {
         self.0.level(level).map(Array::wrap)
     }
 
-    /// The raw handle, valid while `self` is alive.
+    /// The raw handle, valid while `self` is alive. From now on, the drop waits for the whole device.
     pub fn cu_mipmapped_array(&self) -> sys::CUmipmappedArray {
         match self.0.place {
-            Place::Mipmapped(chain) => chain,
+            Place::Mipmapped(chain) if self.0.resource.expose() => chain,
+            Place::Mipmapped(_) => std::ptr::null_mut(),
             _ => unreachable!("a Mipmapped wraps a chain"),
         }
     }
 
-    fn wrap(storage: UntypedStorage) -> Self {
+    pub(super) fn wrap(storage: UntypedStorage) -> Self {
         Self(storage, PhantomData)
     }
 }

@@ -3,24 +3,33 @@
 //! [`UntypedStorage`] holds the rules and makes the driver calls. The typed kinds wrap it.
 
 mod allocation;
+mod arguments;
 mod array;
 mod borrowed;
 mod copy;
+mod fill;
 mod limits;
 mod linear;
+#[expect(dead_code)]
+mod loan;
 mod mipmapped;
 mod pages;
+mod pinned;
 mod pitched;
 mod storage;
+mod transfer;
 mod untyped;
 
-pub(crate) use allocation::{Place, array_format, wait_until_unused};
+pub(crate) use allocation::{Place, array_format};
 pub use array::{
     Array, Array1D, Array2D, Array3D, Cubemap, LayeredArray1D, LayeredArray2D, LayeredCubemap,
 };
 pub(crate) use limits::Limits;
 pub use linear::Linear;
+#[expect(unused_imports)]
+pub(crate) use loan::Loan;
 pub use mipmapped::Mipmapped;
+pub use pinned::PinnedImage;
 pub use pitched::{Pitched, Pitched2D, Pitched3D};
 pub use storage::Storage;
 pub(crate) use storage::Wrapper;

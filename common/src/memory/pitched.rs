@@ -3,9 +3,9 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use cudarc::driver::{CudaSlice, LaunchArgs, PushKernelArg, sys};
+use cudarc::driver::{CudaSlice, sys};
 
-use super::storage::Kind;
+use super::storage::{Kind, Vetted};
 use super::{Linear, Place, Storage, UntypedStorage, Wrapper};
 use crate::description::shape::{D2, D3, Shape};
 use crate::description::{Error, Layout, Placement, Result, Texel};
@@ -29,9 +29,9 @@ impl<T: Texel, S: Shape> Pitched<T, S> {
         self.0.memory().1 / size_of::<T>()
     }
 
-    /// The raw address, valid while `self` is alive.
+    /// The raw address, valid while `self` is alive. From now on, the drop waits for the whole device.
     pub fn cu_device_ptr(&self) -> sys::CUdeviceptr {
-        *self.0.memory().0
+        *self.0.exposed_address()
     }
 }
 
@@ -52,9 +52,9 @@ impl<T: Texel> Pitched2D<T> {
     pub fn from_linear(memory: &Linear<T>, size: [usize; 2], stride: usize) -> Result<Self> {
         let layout = Layout::of::<T, D2>(size, Placement::Pitched)?;
         check_rows(size, stride, memory.size()[0])?;
-        let place =
-            Place::Memory { address: memory.cu_device_ptr(), pitch: stride * size_of::<T>() };
-        Ok(Self::wrap(memory.untyped().view(layout, place)))
+        let (&address, _) = memory.untyped().memory();
+        let place = Place::Memory { address, pitch: stride * size_of::<T>() };
+        memory.untyped().view(layout, place).map(Self::wrap)
     }
 }
 
@@ -90,22 +90,14 @@ impl<T, S> Wrapper for Pitched<T, S> {
 impl<T, S> Kind for Pitched<T, S> {
     const PLACEMENT: Placement = Placement::Pitched;
 
-    fn wrap(storage: UntypedStorage) -> Self {
+    fn from_vetted(Vetted(storage): Vetted) -> Self {
+        Self::wrap(storage)
+    }
+}
+
+impl<T, S> Pitched<T, S> {
+    pub(super) fn wrap(storage: UntypedStorage) -> Self {
         Self(storage, PhantomData)
-    }
-}
-
-// SAFETY: the argument is an address that lives in the storage, which the builder borrows.
-unsafe impl<'a, T, S> PushKernelArg<&'a Pitched<T, S>> for LaunchArgs<'a> {
-    fn arg(&mut self, memory: &'a Pitched<T, S>) -> &mut Self {
-        self.arg(memory.0.memory().0)
-    }
-}
-
-// SAFETY: as for a shared reference.
-unsafe impl<'a, T, S> PushKernelArg<&'a mut Pitched<T, S>> for LaunchArgs<'a> {
-    fn arg(&mut self, memory: &'a mut Pitched<T, S>) -> &mut Self {
-        self.arg(&*memory)
     }
 }
 

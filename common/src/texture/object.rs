@@ -1,27 +1,29 @@
 //! The driver's texture and surface objects, with the rules for making them.
 //!
-//! An object shares its storage, so the memory outlives it. Dropping one waits for the device,
-//! destroys the object, and only then lets go of the storage.
+//! An object shares its storage, so the memory outlives it. Dropping one waits for the launches
+//! that used it, destroys the object, and only then lets go of the storage.
 
-use std::{mem, ptr};
+use std::ptr;
+use std::sync::Arc;
 
 use cudarc::driver::{LaunchArgs, PushKernelArg, sys};
 
 use super::descriptor;
 use crate::description::{Placement, Result, Sampler};
-use crate::gpu::Check;
-use crate::memory::{Limits, Place, UntypedStorage, wait_until_unused};
+use crate::gpu::ordering::{Access, Owner, Resource};
+use crate::gpu::{Call, Check, Kind, Pass};
+use crate::memory::{Limits, Place, UntypedStorage};
 
 #[derive(Debug)]
 pub(super) struct Object {
-    pub(super) handle: u64,
-    destroy: unsafe fn(u64) -> sys::CUresult,
-    storage: UntypedStorage,
+    handle: u64,
+    resource: Arc<Resource>,
 }
 
 impl Object {
     fn texture(storage: &UntypedStorage, sampler: Sampler) -> Result<Self> {
         let (layout, context) = (storage.layout, storage.stream().context());
+        let _in_use = storage.resource.enter()?;
         sampler.check(&layout)?;
         // An array had to meet its limits to exist. Plain memory meets a texture's only now.
         if let Place::Memory { address, pitch } = storage.place {
@@ -42,11 +44,12 @@ impl Object {
         // SAFETY: the context is current, and the resource is storage that the object keeps alive.
         unsafe { sys::cuTexObjectCreate(&mut handle, &resource, &sampling, ptr::null()) }
             .check(format_args!("making a texture over {layout}: cuTexObjectCreate"))?;
-        Ok(Self { handle, destroy: sys::cuTexObjectDestroy, storage: storage.share() })
+        Ok(Self::new(storage, handle, sys::cuTexObjectDestroy))
     }
 
     pub(super) fn surface(storage: &UntypedStorage) -> Result<Self> {
         let (layout, context) = (storage.layout, storage.stream().context());
+        let _in_use = storage.resource.enter()?;
         Limits::of(context).check_surface(&layout)?;
         if !storage.allows_surfaces()? {
             let fix = "its owner must make or register it with the surface load/store flag";
@@ -57,24 +60,32 @@ impl Object {
         // SAFETY: the context is current, and the resource is storage that the object keeps alive.
         unsafe { sys::cuSurfObjectCreate(&mut handle, &descriptor::resource(storage)) }
             .check(format_args!("making a surface over {layout}: cuSurfObjectCreate"))?;
-        Ok(Self { handle, destroy: sys::cuSurfObjectDestroy, storage: storage.share() })
+        Ok(Self::new(storage, handle, sys::cuSurfObjectDestroy))
     }
-}
 
-impl Drop for Object {
-    fn drop(&mut self) {
-        let stream = self.storage.stream();
-        if !wait_until_unused(stream) {
-            return mem::forget(self.storage.share());
-        }
-        // SAFETY: `destroy` goes with this handle, which is alive, and no work is in flight.
-        stream.context().record_err(unsafe { (self.destroy)(self.handle) }.result());
+    fn new(
+        storage: &UntypedStorage,
+        handle: u64,
+        destroy: unsafe fn(u64) -> sys::CUresult,
+    ) -> Self {
+        // SAFETY: `destroy` goes with the handle, and is called once, when no work is in flight.
+        let owner = Owner::us(move |_| unsafe { destroy(handle) }.result());
+        Self { handle, resource: Resource::over(&storage.resource, owner) }
+    }
+
+    /// The handle, for work that we cannot see. Null if the loan of its storage has ended.
+    pub(super) fn exposed_handle(&self) -> &u64 {
+        if self.resource.expose() { &self.handle } else { &0 }
+    }
+
+    pub(super) fn pass<'a>(&'a self, call: &mut Call<'a>, access: Access) {
+        call.handle(&self.handle, &self.resource, access);
     }
 }
 
 /// A [`Texture`](crate::Texture) over [`UntypedStorage`].
 #[derive(Debug)]
-pub struct UntypedTexture(Object);
+pub struct UntypedTexture(pub(super) Object);
 
 impl UntypedTexture {
     /// A texture that reads `storage` as `sampler` says.
@@ -82,15 +93,25 @@ impl UntypedTexture {
         Object::texture(storage, sampler).map(Self)
     }
 
-    /// The raw handle, valid while `self` is alive.
+    /// The raw handle, valid while `self` is alive. From now on, the drop waits for the whole device.
     pub fn cu_tex_object(&self) -> sys::CUtexObject {
-        self.0.handle
+        *self.0.exposed_handle()
+    }
+}
+
+impl Pass for &UntypedTexture {
+    fn kind(&self) -> Kind {
+        Kind::Handle("texture")
+    }
+
+    fn pass<'a>(&'a mut self, call: &mut Call<'a>) {
+        self.0.pass(call, Access::Read);
     }
 }
 
 // SAFETY: the argument is a handle that lives in the texture, which the builder borrows.
 unsafe impl<'a> PushKernelArg<&'a UntypedTexture> for LaunchArgs<'a> {
     fn arg(&mut self, texture: &'a UntypedTexture) -> &mut Self {
-        self.arg(&texture.0.handle)
+        self.arg(texture.0.exposed_handle())
     }
 }

@@ -7,6 +7,8 @@ use cudarc::driver::{LaunchArgs, PushKernelArg, sys};
 use super::UntypedTexture;
 use crate::description::shape::{D1, D2, Shape};
 use crate::description::{Result, Sampler, Texel};
+use crate::gpu::ordering::Access;
+use crate::gpu::{Call, Kind, Pass};
 use crate::memory::{Array, Linear, Mipmapped, Pitched2D, Wrapper};
 
 /// Storage that a [`Texture`] can read: all kinds but [`Pitched3D`](crate::Pitched3D).
@@ -34,9 +36,19 @@ impl<T: Texel, S: Shape> Texture<T, S> {
         Ok(Self(UntypedTexture::new(storage.untyped(), sampler)?, PhantomData))
     }
 
-    /// The raw handle, valid while `self` is alive.
+    /// The raw handle, valid while `self` is alive. From now on, the drop waits for the whole device.
     pub fn cu_tex_object(&self) -> sys::CUtexObject {
         self.0.cu_tex_object()
+    }
+}
+
+impl<T, S> Pass for &Texture<T, S> {
+    fn kind(&self) -> Kind {
+        Kind::Handle("texture")
+    }
+
+    fn pass<'a>(&'a mut self, call: &mut Call<'a>) {
+        self.0.0.pass(call, Access::Read);
     }
 }
 

@@ -40,10 +40,20 @@ fn a_layer_imports_only_from_those_before_it() {
 }
 
 #[test]
-fn a_sample_is_unsafe_only_at_the_launch() {
-    for (path, code) in sources("crates/*/src/*.rs") {
-        assert!(!code.contains("sys::cu"), "{path:?} calls the driver");
-        let launches = code.matches("unsafe { launch.launch(").count();
-        assert_eq!(code.matches("unsafe").count(), launches, "{path:?}");
+fn a_sample_is_unsafe_only_at_the_checked_launch() {
+    for (path, code) in sources("crates/*/src/**/*.rs") {
+        assert!(!code.contains("sys::") && !code.contains("launch_builder"), "{path:?}");
+        for block in code.split("unsafe").skip(1) {
+            let callee = block.split('(').next().unwrap();
+            assert!(callee.ends_with(".launch") && !callee.contains(';'), "{path:?}: {callee}");
+        }
+    }
+}
+
+#[test]
+fn a_lesson_has_at_most_45_lines_of_code() {
+    for (path, code) in sources("crates/*/src/gpu.rs") {
+        let lines = code.lines().filter(|line| !line.is_empty()).count();
+        assert!(lines <= 45 && !code.contains("uned"), "{path:?} has {lines}");
     }
 }

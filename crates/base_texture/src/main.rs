@@ -2,6 +2,7 @@
 
 mod cpu;
 mod gpu;
+mod pieces;
 #[cfg(test)]
 mod tests;
 
@@ -36,13 +37,13 @@ fn run(Flags { size }: Flags, harness: &mut Harness) -> Result<()> {
 
     harness.run(
         job("linear_1d"),
-        |gpu, _| gpu::through_linear_memory(gpu, &input),
+        |gpu, _| Ok(pieces::through_linear_memory(gpu, &input)?),
         || cpu::through_linear_memory(&input),
         |output| check(&input, output),
     )?;
     let output = harness.run(
         job("array_2d"),
-        |gpu, _| gpu::through_array(gpu, &input),
+        |gpu, _| Ok(gpu::through_array(gpu, &input)?),
         || cpu::through_array(&input),
         |output| check(&input, output),
     )?;

@@ -1,7 +1,7 @@
 use std::num::NonZeroU32;
 
 use common::gpu::Target;
-use common::harness::Gpu;
+use common::harness::{Gpu, kernel_file};
 
 use super::*;
 
@@ -44,7 +44,7 @@ fn the_check_fails_on_one_wrong_or_unwritten_element() -> Result<()> {
 #[ignore = "needs NVRTC"]
 fn nvrtc_compiles_the_kernels_without_warnings() -> Result<()> {
     for architecture in [75, 90, 120] {
-        assert_eq!(gpu::program().compile(Target::Cubin(architecture))?.log, "");
+        assert_eq!(kernel_file!("base_texture.cu").compile(Target::Cubin(architecture))?.log, "");
     }
     Ok(())
 }
@@ -58,5 +58,13 @@ fn gpu_returns_the_input_at_every_size() -> Result<()> {
         assert!(gpu::through_linear_memory(&gpu, &input)?.output == input, "{size:?}");
         assert!(gpu::through_array(&gpu, &input)?.output == input, "{size:?}");
     }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_returns_an_input_that_takes_several_textures() -> Result<()> {
+    let input = random_floats([641, 47])?;
+    assert!(pieces::in_pieces(&Gpu::open(None, NonZeroU32::MIN)?, &input, 8192)?.output == input);
     Ok(())
 }

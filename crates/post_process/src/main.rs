@@ -1,5 +1,6 @@
 //! Blurs an image with a disc, and makes its highlights bloom, like a lens out of focus.
 
+mod choice;
 mod cpu;
 mod expected;
 mod gpu;
@@ -8,6 +9,7 @@ mod scene;
 mod settings;
 #[cfg(test)]
 mod tests;
+mod tuned;
 
 use std::num::NonZeroU32;
 use std::path::PathBuf;
@@ -65,7 +67,7 @@ fn run(flags: Flags, harness: &mut Harness) -> Result<()> {
     let expected = (!flags.no_verify).then(|| Expected::new(&input, settings)).transpose()?;
     let output = harness.run(
         Job::new("blur", &size, settings.texel.bytes() + 4).default_reps(DEFAULT_REPS),
-        |gpu, kernel| gpu::blur(gpu, kernel, &input, settings),
+        |gpu, kernel| choice::blur(gpu, kernel, &input, settings),
         || cpu::blur(&input, settings),
         |output| expected.as_ref().map_or_else(Verdict::unchecked, |right| right.check(output)),
     )?;
@@ -80,6 +82,7 @@ fn load_input(flags: &Flags, harness: &mut Harness) -> Result<(Rgba, Option<Vec<
     let host = 16 + if texel > 4 { texel } else { 0 };
     let mut admit = |size| {
         harness.admit::<D2>(size, BytesPerTexel { host, device: 8 + texel })?;
+        harness.admit_pitched::<[u8; 4], D2>(size)?;
         harness.admit_picture(size)
     };
     let Some(path) = &flags.input else {

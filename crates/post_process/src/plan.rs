@@ -1,28 +1,18 @@
-//! How each kernel is compiled and launched for a given blur. `kernels/blur_tuned.cu` says why.
+//! How the tuned kernel is compiled and launched for a given blur. `kernels/blur_tuned.cu` says why.
 
 use common::cudarc::driver::LaunchConfig;
-use common::gpu::{Program, cover};
-use common::harness::Kernel;
+use common::gpu::Program;
+use common::harness::kernel_file;
 
 use crate::settings::{Settings, TexelType};
 
-macro_rules! kernel_files {
-    ($($name:literal),*) => { [$(($name, include_str!(concat!("../../../kernels/", $name)))),*] };
-}
-
-const SOURCES: [(&str, &str); 2] = kernel_files!("blur_simple.cu", "blur_tuned.cu");
-const HEADERS: [(&str, &str); 5] =
-    kernel_files!("blur.cuh", "blur_disc.cuh", "blur_rows.cuh", "blur_sums.cuh", "blur_window.cuh");
-
-/// The simple kernel's block is this many threads on a side.
-const SIMPLE_SIDE: usize = 16;
 /// The tuned kernel takes this many rows at a step.
 const ROWS: usize = 8;
 /// The most rows of the disc whose sums fit in one thread's registers, upper and lower half.
 const LARGEST_BAND: usize = 33;
 /// Three of these share a 64-bit sum.
 const FIELD_BITS: u32 = 21;
-/// Both kernels keep 8 bytes for a pixel in shared memory.
+/// The kernel keeps 8 bytes for a pixel in shared memory.
 const BYTES_PER_ENTRY: usize = 8;
 
 pub(crate) struct Plan {
@@ -32,35 +22,12 @@ pub(crate) struct Plan {
     /// Whether the kernel needs a buffer for sums of alpha.
     pub(crate) needs_alpha_sums: bool,
     /// The columns of a block of the tuned kernel.
-    columns: Option<usize>,
+    columns: usize,
     radius: usize,
 }
 
 impl Plan {
-    pub(crate) fn new(kernel: Kernel, settings: Settings, opaque: bool) -> Self {
-        let (name, source) = SOURCES[usize::from(kernel == Kernel::Tuned)];
-        let program = HEADERS
-            .iter()
-            .fold(Program::new(name, source), |program, &(name, text)| program.header(name, text))
-            .define("FLOAT_TEXELS", settings.texel != TexelType::U8);
-        match kernel {
-            Kernel::Simple => Self::simple(program, settings.radius, opaque),
-            Kernel::Tuned => Self::tuned(program, settings, opaque),
-        }
-    }
-
-    fn simple(program: Program, radius: usize, opaque: bool) -> Self {
-        Self {
-            program: program.define("OPAQUE", opaque),
-            threads: SIMPLE_SIDE.pow(2) as u32,
-            shared_bytes: (SIMPLE_SIDE + 2 * radius).pow(2) * BYTES_PER_ENTRY,
-            needs_alpha_sums: false,
-            columns: None,
-            radius,
-        }
-    }
-
-    fn tuned(program: Program, settings: Settings, opaque: bool) -> Self {
+    pub(crate) fn new(settings: Settings, opaque: bool) -> Self {
         let radius = settings.radius;
         let bands = (radius / LARGEST_BAND + 1).next_power_of_two();
         // An SM has 64K registers. A larger disc needs more for each thread, so fewer threads fit.
@@ -84,31 +51,34 @@ impl Plan {
         let packed = opaque && largest_change < 1 << (FIELD_BITS - 1);
         let fields_overflow = settings.area() * settings.largest_value() >= 1 << FIELD_BITS;
 
-        let program = program
-            .define("RADIUS", radius)
-            .define("BANDS", bands)
-            .define("COLUMNS", columns)
-            .define("ROWS", ROWS)
-            .define("BLOCKS_PER_SM", blocks_per_sm)
-            .define("ROW_ENTRIES", row_entries)
-            .define("SHARED_BYTES", shared_bytes)
-            .define("PACKED", packed)
-            .define("FIELDS_OVERFLOW", fields_overflow);
-        let (threads, columns) = (threads as u32, Some(columns));
+        let program = kernel_file!(
+            "blur_tuned.cu",
+            "blur.cuh",
+            "blur_disc.cuh",
+            "blur_rows.cuh",
+            "blur_sums.cuh",
+            "blur_window.cuh"
+        )
+        .define("FLOAT_TEXELS", settings.texel != TexelType::U8)
+        .define("RADIUS", radius)
+        .define("BANDS", bands)
+        .define("COLUMNS", columns)
+        .define("ROWS", ROWS)
+        .define("BLOCKS_PER_SM", blocks_per_sm)
+        .define("ROW_ENTRIES", row_entries)
+        .define("SHARED_BYTES", shared_bytes)
+        .define("PACKED", packed)
+        .define("FIELDS_OVERFLOW", fields_overflow);
+        let threads = threads as u32;
         Self { program, threads, shared_bytes, needs_alpha_sums: !packed, columns, radius }
     }
 
-    /// The launch, and the kernel's one argument of its own: the simple kernel's radius, or the
-    /// height of the tuned kernel's strips. The GPU runs `resident_blocks` at a time.
+    /// The launch, and the height of its strips. The GPU runs `resident_blocks` at a time.
     pub(crate) fn launch(&self, size: [usize; 2], resident_blocks: usize) -> (LaunchConfig, i32) {
         let shared_mem_bytes = self.shared_bytes as u32;
-        let Some(columns) = self.columns else {
-            let config = cover(size, [SIMPLE_SIDE as u32; 2]);
-            return (LaunchConfig { shared_mem_bytes, ..config }, self.radius as i32);
-        };
         // More strips fill the GPU, but each one reads the disc's height before its first output.
         let (across, height, resident_blocks) =
-            (size[0].div_ceil(columns), size[1], resident_blocks.max(1));
+            (size[0].div_ceil(self.columns), size[1], resident_blocks.max(1));
         let cost = |&strips: &usize| {
             let waves = (across * strips).div_ceil(resident_blocks);
             waves * (height.div_ceil(strips) + 2 * self.radius + ROWS).next_multiple_of(ROWS)

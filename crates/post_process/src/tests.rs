@@ -150,7 +150,7 @@ fn the_scenes_are_opaque_and_the_lights_are_few() -> Result<()> {
 #[test]
 fn the_tuned_kernel_fits_the_shared_memory_of_sm_75_at_every_radius() {
     for radius in 0..=LARGEST_RADIUS {
-        let plan = Plan::new(Kernel::Tuned, with_radius(radius), true);
+        let plan = Plan::new(with_radius(radius), true);
         assert!(plan.shared_bytes <= 64 * 1024, "{radius}");
     }
 }
@@ -159,14 +159,13 @@ fn the_tuned_kernel_fits_the_shared_memory_of_sm_75_at_every_radius() {
 #[ignore = "needs NVRTC"]
 fn nvrtc_compiles_the_kernels_without_warnings() {
     let floats = Settings { texel: TexelType::F32, ..DEFAULTS };
-    let mut plans =
-        [0, 4, 8, 32, 33, 128, 256].map(|r| (Kernel::Tuned, with_radius(r), true)).to_vec();
-    plans.extend([(Kernel::Tuned, floats, false), (Kernel::Tuned, with_radius(40), false)]);
-    plans.extend([(Kernel::Simple, DEFAULTS, true), (Kernel::Simple, floats, false)]);
-    plans.into_par_iter().for_each(|(kernel, settings, opaque)| {
+    let tuned = |settings, opaque| Plan::new(settings, opaque).program;
+    let mut programs = [0, 4, 8, 32, 33, 128, 256].map(|r| tuned(with_radius(r), true)).to_vec();
+    programs.extend([tuned(floats, false), tuned(with_radius(40), false)]);
+    programs.extend([gpu::program(DEFAULTS, true), gpu::program(floats, false)]);
+    programs.into_par_iter().for_each(|program| {
         for architecture in [75, 90, 120] {
-            let compiled =
-                Plan::new(kernel, settings, opaque).program.compile(Target::Cubin(architecture));
+            let compiled = program.compile(Target::Cubin(architecture));
             assert_eq!(compiled.unwrap_or_else(|error| panic!("{error}")).log, "");
         }
     });
@@ -177,13 +176,13 @@ fn assert_gpu_equals_cpu(jobs: &[(Rgba, Settings)]) -> Result<()> {
     let gpu = Gpu::open(None, NonZeroU32::MIN)?;
     // Compiling takes most of the time, so fill the kernel cache on all cores first.
     jobs.par_iter().try_for_each(|(input, settings)| {
-        let plan = Plan::new(Kernel::Tuned, *settings, settings::is_opaque(input));
-        plan.program.load(gpu.context()).map(drop)
+        let plan = Plan::new(*settings, settings::is_opaque(input));
+        plan.program.kernel(gpu.context(), "blur").map(drop)
     })?;
     for (input, settings) in jobs {
         let expected = cpu::blur(input, *settings)?;
         for kernel in [Kernel::Simple, Kernel::Tuned] {
-            match gpu::blur(&gpu, kernel, input, *settings) {
+            match choice::blur(&gpu, kernel, input, *settings) {
                 Err(e) if e.is::<Unfit>() && kernel == Kernel::Simple && settings.radius > 32 => {}
                 run => assert!(run?.output == expected, "{kernel} {:?} {settings:?}", input.size()),
             }

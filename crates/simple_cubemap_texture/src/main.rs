@@ -4,12 +4,14 @@ mod cpu;
 mod gpu;
 #[cfg(test)]
 mod tests;
+mod tuned;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
-use common::harness::{self, BytesPerTexel, Harness, Job, Picture, Verdict};
+use common::compare::compare_data;
+use common::harness::{self, BytesPerTexel, Harness, Job, Kernel, Picture, Verdict};
 use common::harness::{parallel_image, parse_size, ramp, ramp_color, ramp_value};
 use common::shape::Cube;
 use common::{Filter, Image, Sampler};
@@ -35,6 +37,7 @@ fn main() -> ExitCode {
 fn run(Flags { size: [width] }: Flags, harness: &mut Harness) -> Result<()> {
     let size = [width, width, 6];
     harness.admit::<Cube>(size, BytesPerTexel { host: 16, device: 8 })?;
+    harness.admit_pitched::<f32, Cube>(size)?;
     harness.admit_picture([4 * width, 3 * width])?;
     let input = ramp(size)?;
     let expected = expected(width)?;
@@ -48,9 +51,12 @@ fn run(Flags { size: [width] }: Flags, harness: &mut Harness) -> Result<()> {
     }
     let output = harness.run(
         Job::new("cubemap", &size, 8).rate_unit("Mlookups/s"),
-        |gpu, kernel| gpu::negate(gpu, kernel, &input, sampler),
+        |gpu, kernel| match kernel {
+            Kernel::Simple => Ok(gpu::negate(gpu, &input, sampler)?),
+            Kernel::Tuned => Ok(tuned::negate(gpu, &input, sampler)?),
+        },
         || cpu::negate(&input, sampler),
-        |output| Verdict::exact(&expected, output),
+        |output| check(&expected, output),
     )?;
     harness.save(output, |output| cross(&output))
 }
@@ -63,6 +69,11 @@ fn sampler(width: usize) -> Sampler {
 /// The right answer needs no geometry: each texel, negated in place.
 fn expected(width: usize) -> common::Result<Image<f32, Cube>> {
     parallel_image([width, width, 6], |[x, y, face]| -ramp_value((face * width + y) * width + x))
+}
+
+/// The original allows each texel an epsilon. Here that is 0.
+fn check(expected: &Image<f32, Cube>, output: &Image<f32, Cube>) -> Verdict {
+    Verdict::by(expected, output, |expected, actual| compare_data(expected, actual, 0.0, 0.0))
 }
 
 fn cross(cube: &Image<f32, Cube>) -> Result<Picture> {

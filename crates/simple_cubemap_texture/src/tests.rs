@@ -1,7 +1,7 @@
 use std::num::NonZeroU32;
 
 use common::gpu::Target;
-use common::harness::{Gpu, Kernel};
+use common::harness::{Gpu, kernel_file};
 use common::model;
 
 use super::*;
@@ -52,7 +52,7 @@ fn the_check_fails_on_one_wrong_or_unwritten_element() -> Result<()> {
     for wrong in [expected.texels()[383].next_up(), f32::NAN] {
         let mut output = expected.clone();
         output.texels_mut()[383] = wrong;
-        let verdict = Verdict::exact(&expected, &output);
+        let verdict = check(&expected, &output);
         assert_eq!((verdict.passed(), verdict.mismatches()), (false, 1));
     }
     Ok(())
@@ -70,9 +70,9 @@ fn the_cross_has_plus_z_in_the_middle_and_plus_y_above_it() -> Result<()> {
 #[test]
 #[ignore = "needs NVRTC"]
 fn nvrtc_compiles_the_kernels_without_warnings() -> Result<()> {
-    for kernel in [Kernel::Simple, Kernel::Tuned] {
+    for program in [kernel_file!("cubemap_simple.cu", "cubemap.cuh"), tuned::program()] {
         for architecture in [75, 90, 120] {
-            assert_eq!(gpu::program(kernel).compile(Target::Cubin(architecture))?.log, "");
+            assert_eq!(program.compile(Target::Cubin(architecture))?.log, "");
         }
     }
     Ok(())
@@ -84,8 +84,8 @@ fn gpu_is_exact_at_every_size() -> Result<()> {
     let gpu = Gpu::open(None, NonZeroU32::MIN)?;
     for width in WIDTHS.into_iter().chain([2000, 4095, 4231]) {
         let (input, expected) = (ramp([width, width, 6])?, expected(width)?);
-        for kernel in [Kernel::Simple, Kernel::Tuned] {
-            let run = gpu::negate(&gpu, kernel, &input, sampler(width))?;
+        for (kernel, port) in ["simple", "tuned"].into_iter().zip([gpu::negate, tuned::negate]) {
+            let run = port(&gpu, &input, sampler(width))?;
             assert!(run.output == expected, "{width} {kernel}");
         }
     }

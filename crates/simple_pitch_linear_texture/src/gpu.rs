@@ -1,72 +1,44 @@
-//! The port: allocate, bind, launch, read back.
+//! The port of the simple kernel: compile, upload, make a texture, launch, read back.
 
-use anyhow::Result;
-use common::cudarc::driver::PushKernelArg;
-use common::gpu::{Check, Program, cover};
-use common::harness::{Gpu, Kernel, Timed};
-use common::{Address, Array2D, Error, Image, Pitched2D, Sampler, Storage, Texture};
+use common::gpu::cover;
+use common::harness::{Gpu, Timed, kernel_file};
+use common::{Address, Array2D, Image, Pitched2D, Result, Sampler, Storage, Texture};
 
 use crate::Memory;
 
-const SIMPLE: &str = include_str!("../../../kernels/shift_simple.cu");
-const TUNED: &str = include_str!("../../../kernels/shift_tuned.cu");
-
-pub(crate) fn program(kernel: Kernel, gather: bool) -> Program {
-    match kernel {
-        Kernel::Simple => Program::new("shift_simple.cu", SIMPLE),
-        Kernel::Tuned => Program::new("shift_tuned.cu", TUNED).define("GATHER", gather),
-    }
-}
-
 pub(crate) fn shift(
     gpu: &Gpu,
-    kernel: Kernel,
     memory: Memory,
     input: &Image<f32>,
     offset: [i32; 2],
 ) -> Result<Timed<Image<f32>>> {
     let (stream, size) = (gpu.stream(), input.size());
 
-    // Only normalized coordinates wrap. The texture keeps its memory alive.
+    // Compile the kernel for this GPU. Later runs find it in a cache.
+    let shift = kernel_file!("shift_simple.cu").kernel(gpu.context(), "shift")?;
+
+    // The sampler does the wrapping. Only normalized coordinates, from 0 to 1, can wrap.
     let sampler = Sampler::normalized().address(Address::Wrap);
-    // What the tuned kernel may use: gather on an array, or an address and stride to prefetch from.
-    let (mut gather, mut prefetch) = (false, [0_u64; 2]);
+
+    // Upload the input, and put a texture over it, which keeps it alive. The kernel cannot tell
+    // which kind of memory it reads.
     let texture = match memory {
-        Memory::Pitched => {
-            let rows = Pitched2D::from_host(stream, input)?;
-            if 2 * size_of_val(input.texels()) > gpu.device().l2_cache_bytes {
-                prefetch = [rows.cu_device_ptr(), rows.stride() as u64];
-            }
-            Texture::new(&rows, sampler)?
-        }
-        Memory::Array => {
-            // Arrays for gather have a lower size limit.
-            let array = match Array2D::for_gather(stream, size) {
-                Err(Error::OverLimit { .. }) => Array2D::zeros(stream, size)?,
-                array => array.inspect(|_| gather = true)?,
-            };
-            array.upload(input)?;
-            Texture::new(&array, sampler)?
-        }
+        Memory::Pitched => Texture::new(&Pitched2D::from_host(stream, input)?, sampler)?,
+        Memory::Array => Texture::new(&Array2D::from_host(stream, input)?, sampler)?,
     };
-    // NaN equals nothing, so a texel that the kernel misses fails the check.
+
+    // Pitched rows are padded, so the kernel steps from one to the next by the stride. NaN equals
+    // nothing, so a texel that it misses fails the check.
     let output = Pitched2D::filled(stream, size, f32::NAN)?;
 
-    let shift = program(kernel, gather).function(gpu.context(), "shift")?;
-    let config = match kernel {
-        Kernel::Simple => cover(size, [16, 16]),
-        Kernel::Tuned => cover(size.map(|length| length.div_ceil(2)), [32, 8]),
-    };
-    let (stride, extent) = (output.stride(), size.map(|length| length as i32));
-    let microseconds = gpu.time(|| {
-        let mut launch = stream.launch_builder(&shift);
-        launch.arg(&output).arg(&stride).arg(&extent).arg(&offset).arg(&texture);
-        if kernel == Kernel::Tuned {
-            launch.arg(&prefetch);
-        }
-        // SAFETY: the arguments match `shift` in kernels/shift_*.cu, which stays within the rows
-        // of `output` and their padding.
-        unsafe { launch.launch(config) }.check("launching shift")
-    })?;
+    // Launch a thread for each texel. The arguments are checked against the kernel's parameters,
+    // where an `int2` is an `[i32; 2]`.
+    let extent = size.map(|length| length as i32);
+    let arguments = (&output, output.stride(), extent, offset, &texture);
+    // SAFETY: the stride and the extent are the output's own, and the kernel stays within them.
+    let microseconds =
+        gpu.time(|| unsafe { shift.launch(stream, cover(size, [16, 16]), arguments) })?;
+
+    // The download waits for the kernel, and leaves out the padding.
     Ok(Timed { output: output.download()?, microseconds })
 }

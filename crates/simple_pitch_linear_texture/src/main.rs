@@ -5,13 +5,15 @@ mod expected;
 mod gpu;
 #[cfg(test)]
 mod tests;
+mod tuned;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
 use common::Image;
-use common::harness::{self, BytesPerTexel, Harness, Job, Picture, Verdict};
+use common::compare::compare_data;
+use common::harness::{self, BytesPerTexel, Harness, Job, Kernel, Picture, Verdict};
 use common::harness::{parse_size, ramp, ramp_color};
 use common::shape::D2;
 
@@ -40,6 +42,7 @@ fn main() -> ExitCode {
 
 fn run(Flags { size, shift }: Flags, harness: &mut Harness) -> Result<()> {
     harness.admit::<D2>(size, BytesPerTexel { host: 16, device: 8 })?;
+    harness.admit_pitched_texture::<f32>(size)?;
     harness.admit_picture(size)?;
     let input = ramp(size)?;
     let expected = expected::shifted_ramp(size, shift)?;
@@ -48,14 +51,22 @@ fn run(Flags { size, shift }: Flags, harness: &mut Harness) -> Result<()> {
     let mut run_from = |name, memory| {
         harness.run(
             Job::new(name, &size, 8),
-            |gpu, kernel| gpu::shift(gpu, kernel, memory, &input, offset),
+            |gpu, kernel| match kernel {
+                Kernel::Simple => Ok(gpu::shift(gpu, memory, &input, offset)?),
+                Kernel::Tuned => Ok(tuned::shift(gpu, memory, &input, offset)?),
+            },
             || cpu::shift(&input, offset),
-            |output| Verdict::exact(&expected, output),
+            |output| check(&expected, output),
         )
     };
     run_from("pitch_linear", Memory::Pitched)?;
     let output = run_from("array", Memory::Array)?;
     harness.save(output, |output| Ok(picture(&output)))
+}
+
+/// The original's `compareData` lets 15% of the texels be wrong. Here the tolerance and the share are 0.
+fn check(expected: &Image<f32>, output: &Image<f32>) -> Verdict {
+    Verdict::by(expected, output, |expected, actual| compare_data(expected, actual, 0.0, 0.0))
 }
 
 fn parse_shift(text: &str) -> Result<[i64; 2], &'static str> {

@@ -1,7 +1,7 @@
 use std::num::NonZeroU32;
 
 use common::gpu::Target;
-use common::harness::{Gpu, Kernel};
+use common::harness::{Gpu, kernel_file};
 use common::{Address, Sampler, model};
 
 use super::*;
@@ -52,7 +52,7 @@ fn the_check_fails_on_one_wrong_or_unwritten_element() -> Result<()> {
     for wrong in [expected.texels()[4095].next_up(), f32::NAN] {
         let mut output = expected.clone();
         output.texels_mut()[4095] = wrong;
-        let verdict = Verdict::exact(&expected, &output);
+        let verdict = check(&expected, &output);
         assert_eq!((verdict.passed(), verdict.mismatches()), (false, 1));
     }
     Ok(())
@@ -61,10 +61,9 @@ fn the_check_fails_on_one_wrong_or_unwritten_element() -> Result<()> {
 #[test]
 #[ignore = "needs NVRTC"]
 fn nvrtc_compiles_the_kernels_without_warnings() -> Result<()> {
-    for (kernel, gather) in [(Kernel::Simple, false), (Kernel::Tuned, false), (Kernel::Tuned, true)]
-    {
+    for program in [kernel_file!("shift_simple.cu"), tuned::program(false), tuned::program(true)] {
         for architecture in [75, 90, 120] {
-            assert_eq!(gpu::program(kernel, gather).compile(Target::Cubin(architecture))?.log, "");
+            assert_eq!(program.compile(Target::Cubin(architecture))?.log, "");
         }
     }
     Ok(())
@@ -79,9 +78,9 @@ fn gpu_is_exact_at_every_size_and_shift() -> Result<()> {
         let input = ramp(size)?;
         for shift in SHIFTS {
             let expected = expected::shifted_ramp(size, shift)?;
-            for kernel in [Kernel::Simple, Kernel::Tuned] {
+            for (kernel, port) in ["simple", "tuned"].into_iter().zip([gpu::shift, tuned::shift]) {
                 for memory in [Memory::Pitched, Memory::Array] {
-                    let run = gpu::shift(&gpu, kernel, memory, &input, reduce(shift, size))?;
+                    let run = port(&gpu, memory, &input, reduce(shift, size))?;
                     assert!(run.output == expected, "{size:?} {shift:?} {kernel} {memory:?}");
                 }
             }

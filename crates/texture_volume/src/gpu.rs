@@ -1,71 +1,51 @@
-//! The port: paint pitched memory, copy it into an array, and read that through a texture.
+//! The port of the simple kernel: paint pitched memory, copy it into an array, and read that
+//! through a texture.
 
-use anyhow::Result;
-use common::cudarc::driver::PushKernelArg;
-use common::gpu::{Check, Program, cover};
-use common::harness::{Gpu, Kernel, Timed};
-use common::{Array3D, Pitched3D, Sampler, Storage, Texture};
+use common::gpu::{CheckedKernel, cover};
+use common::harness::{Gpu, kernel_file};
+use common::{Array3D, Pitched3D, Result, Sampler, Storage, Texture};
 
 use crate::Volume;
 
-const SIMPLE: &str = include_str!("../../../kernels/volume_simple.cu");
-const TUNED: &str = include_str!("../../../kernels/volume_tuned.cu");
-const READ: &str = include_str!("../../../kernels/volume_read.cu");
+/// The painting is opaque, so a texel that is still this fails the check.
+pub(crate) const UNWRITTEN: [u8; 4] = [0; 4];
 
-/// Rows for each thread of the tuned kernel.
-const ROWS: usize = 8;
+/// The kernel, compiled once to be launched many times.
+pub(crate) struct Paint(CheckedKernel);
 
-/// The painting is opaque, so a texel that a kernel misses fails the check.
-const POISON: [u8; 4] = [0; 4];
+impl Paint {
+    pub(crate) fn new(gpu: &Gpu) -> Result<Self> {
+        // Compile it for this GPU, with the header that it includes.
+        Ok(Self(kernel_file!("volume_simple.cu", "volume.cuh").kernel(gpu.context(), "paint")?))
+    }
 
-pub(crate) fn paint_program(kernel: Kernel) -> Program {
-    let program = match kernel {
-        Kernel::Simple => Program::new("volume_simple.cu", SIMPLE),
-        Kernel::Tuned => Program::new("volume_tuned.cu", TUNED).define("ROWS", ROWS),
-    };
-    program.header("volume.cuh", include_str!("../../../kernels/volume.cuh"))
+    pub(crate) fn launch(&self, volume: &Pitched3D<[u8; 4]>) -> Result<()> {
+        // Rows and slices are both padded, so each has its own stride. A `uint3` is a `[u32; 3]`.
+        let (size, extent) = (volume.size(), volume.size().map(|length| length as u32));
+        let arguments = (volume, volume.stride(), volume.slice_stride(), extent);
+
+        // Launch a thread for each texel, in blocks that are one slice deep.
+        // SAFETY: the strides and the extent are the volume's own, and the kernel stays within them.
+        unsafe { self.0.launch(volume.stream(), cover(size, [64, 4, 1]), arguments) }
+    }
 }
 
-pub(crate) fn read_program() -> Program {
-    Program::new("volume_read.cu", READ)
-}
-
-pub(crate) fn paint(gpu: &Gpu, kernel: Kernel, size: [usize; 3]) -> Result<Timed<Volume>> {
-    let (stream, [width, height, depth]) = (gpu.stream(), size);
-    let volume = Pitched3D::filled(stream, size, POISON)?;
-
-    let paint = paint_program(kernel).function(gpu.context(), "paint")?;
-    let config = match kernel {
-        Kernel::Simple => cover(size, [64, 4, 1]),
-        Kernel::Tuned => cover([width.div_ceil(4), height.div_ceil(ROWS), depth], [64, 4, 1]),
-    };
-    let (stride, slice_stride) = (volume.stride(), volume.slice_stride());
-    let extent = size.map(|length| length as u32);
-    let microseconds = gpu.time(|| {
-        let mut launch = stream.launch_builder(&paint);
-        launch.arg(&volume).arg(&stride).arg(&slice_stride).arg(&extent);
-        // SAFETY: the arguments match `paint` in kernels/volume_*.cu, which stays within the rows
-        // of `volume` and their padding.
-        unsafe { launch.launch(config) }.check("launching paint")
-    })?;
-    Ok(Timed { output: read_back(gpu, volume)?, microseconds })
-}
-
-/// A texture cannot read pitched 3D memory, so the texels go through an array.
 pub(crate) fn read_back(gpu: &Gpu, volume: Pitched3D<[u8; 4]>) -> Result<Volume> {
     let (stream, size) = (gpu.stream(), volume.size());
-    let array = Array3D::filled(stream, size, POISON)?;
+    let read = kernel_file!("volume_read.cu").kernel(gpu.context(), "read_volume")?;
+
+    // A texture cannot read pitched 3D memory, so copy the texels into an array, on the GPU.
+    let array = Array3D::filled(stream, size, UNWRITTEN)?;
     array.copy_from(&volume)?;
     let texture = Texture::new(&array, Sampler::pixels())?;
 
-    // The array has its own copy now, so the pitched memory can take the result.
-    volume.fill(POISON)?;
-    let read = read_program().function(gpu.context(), "read_volume")?;
-    let (stride, slice_stride) = (volume.stride(), volume.slice_stride());
+    // The array has its own copy now, so the pitched memory can be wiped, and take the result.
+    volume.fill(UNWRITTEN)?;
     let extent = size.map(|length| length as u32);
-    let mut launch = stream.launch_builder(&read);
-    launch.arg(&volume).arg(&stride).arg(&slice_stride).arg(&extent).arg(&texture);
-    // SAFETY: the arguments match `read_volume`, which checks its bounds.
-    unsafe { launch.launch(cover(size, [64, 4, 1])) }.check("launching read_volume")?;
-    Ok(volume.download()?)
+    let arguments = (&volume, volume.stride(), volume.slice_stride(), extent, &texture);
+    // SAFETY: the strides and the extent are the volume's own, and the kernel stays within them.
+    unsafe { read.launch(stream, cover(size, [64, 4, 1]), arguments) }?;
+
+    // The download waits for the kernel, and leaves out the padding.
+    volume.download()
 }

@@ -1,10 +1,12 @@
 //! Paints pitched 3D memory, copies it into a 3D array, and reads it back through a texture.
 
+mod choice;
 mod cpu;
 mod expected;
 mod gpu;
 #[cfg(test)]
 mod tests;
+mod tuned;
 
 use std::process::ExitCode;
 
@@ -32,16 +34,21 @@ fn main() -> ExitCode {
 
 fn run(Flags { size }: Flags, harness: &mut Harness) -> Result<()> {
     harness.admit::<D3>(size, BytesPerTexel { host: 12, device: 8 })?;
+    harness.admit_pitched::<[u8; 4], D3>(size)?;
     harness.admit_picture(sheet_size(size))?;
     let expected = expected::volume(size)?;
 
     let output = harness.run(
         Job::new("paint", &size, 4).rate_unit("Mtexels/s"),
-        |gpu, kernel| gpu::paint(gpu, kernel, size),
+        |gpu, kernel| Ok(choice::paint(gpu, kernel, size)?),
         || cpu::paint(size),
-        |output| Verdict::exact(&expected, output),
+        |output| check(&expected, output),
     )?;
     harness.save(output, |output| sheet(&output))
+}
+
+fn check(expected: &Volume, output: &Volume) -> Verdict {
+    Verdict::exact(expected, output)
 }
 
 /// The slices are laid out in a grid that is about as wide as it is high.

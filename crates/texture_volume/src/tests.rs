@@ -1,7 +1,7 @@
 use std::num::NonZeroU32;
 
 use common::gpu::Target;
-use common::harness::{Gpu, Kernel};
+use common::harness::{Gpu, Kernel, kernel_file};
 use common::{Pitched3D, Storage};
 
 use super::*;
@@ -49,7 +49,7 @@ fn the_check_fails_on_one_wrong_byte() -> Result<()> {
     for channel in 0..4 {
         let mut output = expected.clone();
         output.texels_mut()[29][channel] ^= 1;
-        let verdict = Verdict::exact(&expected, &output);
+        let verdict = check(&expected, &output);
         assert_eq!((verdict.passed(), verdict.mismatches()), (false, 1));
     }
     Ok(())
@@ -68,8 +68,8 @@ fn the_sheet_shows_true_colours_slice_by_slice() -> Result<()> {
 #[test]
 #[ignore = "needs NVRTC"]
 fn nvrtc_compiles_the_kernels_without_warnings() -> Result<()> {
-    let [simple, tuned] = [Kernel::Simple, Kernel::Tuned].map(gpu::paint_program);
-    for program in [simple, tuned, gpu::read_program()] {
+    let simple = kernel_file!("volume_simple.cu", "volume.cuh");
+    for program in [simple, tuned::program(), kernel_file!("volume_read.cu")] {
         for architecture in [75, 90, 120] {
             assert_eq!(program.compile(Target::Cubin(architecture))?.log, "");
         }
@@ -84,7 +84,7 @@ fn gpu_is_exact_at_every_size() -> Result<()> {
     for size in SIZES {
         let expected = expected::volume(size)?;
         for kernel in [Kernel::Simple, Kernel::Tuned] {
-            assert!(gpu::paint(&gpu, kernel, size)?.output == expected, "{size:?} {kernel}");
+            assert!(choice::paint(&gpu, kernel, size)?.output == expected, "{size:?} {kernel}");
         }
         let random = random_volume(size)?;
         let pitched = Pitched3D::from_host(gpu.stream(), &random)?;

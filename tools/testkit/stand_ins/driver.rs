@@ -7,6 +7,7 @@
 //! | `STAND_IN_DEVICES` | `major,minor,SMs,kHz` for each device, with spaces between devices |
 //! | `STAND_IN_FREE` | the bytes of free device memory |
 //! | `STAND_IN_SHARED` | the most shared memory for a block |
+//! | `STAND_IN_INTEGRATED` | 1 if the device shares the host's memory |
 //! | `STAND_IN_FULL` | if set, every allocation fails |
 //! | `STAND_IN_LOG` | the file that gets a line for each module loaded and each launch |
 //!
@@ -51,6 +52,15 @@ fn log(line: &str) {
 
 fn give<T>(place: &mut T, value: T) -> Status {
     *place = value;
+    0
+}
+
+fn set<T: Copy>(start: usize, pitch: usize, value: T, width: usize, rows: usize) -> Status {
+    for row in 0..rows {
+        // SAFETY: the caller vouches for the rows, and all memory is host memory.
+        unsafe { std::slice::from_raw_parts_mut((start + row * pitch) as *mut T, width) }
+            .fill(value);
+    }
     0
 }
 
@@ -115,19 +125,21 @@ macro_rules! do_nothing {
 }
 
 macro_rules! give_a_handle {
-    ($($name:ident)*) => { export! { $(fn $name(handle: &mut usize) { give(handle, 1) })* } };
+    ($($name:ident)*) => { export! { $(fn $name(handle: &mut usize) { give(handle, 16) })* } };
 }
 
 do_nothing! {
     cuArrayDestroy cuCtxSetCurrent cuCtxSynchronize
     cuDevicePrimaryCtxRelease_v2 cuEventDestroy_v2 cuEventSynchronize cuFuncSetAttribute
-    cuGraphDestroy cuGraphExecDestroy cuGraphUpload cuMemFreeAsync cuMemFree_v2 cuMemsetD8Async
+    cuGraphDestroy cuGraphExecDestroy cuGraphUpload cuMemFreeAsync cuMemFree_v2 cuEventQuery
     cuMipmappedArrayDestroy cuModuleUnload cuStreamDestroy_v2 cuStreamSynchronize cuStreamWaitEvent
-    cuSurfObjectDestroy cuTexObjectDestroy
+    cuSurfObjectDestroy cuTexObjectDestroy cuThreadExchangeStreamCaptureMode cuMemFreeHost
+    cuModuleGetGlobal_v2 cuStreamGetCaptureInfo_v2 cuUserObjectCreate cuUserObjectRelease
+    cuGraphRetainUserObject
 }
 
 give_a_handle! {
-    cuCtxGetCurrent cuDevicePrimaryCtxRetain cuEventCreate cuMipmappedArrayCreate
+    cuCtxGetCurrent cuDevicePrimaryCtxRetain cuMipmappedArrayCreate
     cuMipmappedArrayGetLevel cuModuleGetFunction cuStreamCreate cuSurfObjectCreate cuTexObjectCreate
 }
 
@@ -164,6 +176,9 @@ export! {
             16 => device[2],
             13 => device[3],
             14 | 51 => 32, // texture and pitch alignment
+            18 => setting("STAND_IN_INTEGRATED", 0) as i32,
+            20 => 0, // compute mode
+            71 => 65_000, // rows of a pitched texture
             97 => setting("STAND_IN_SHARED", 227 << 10) as i32,
             _ => 1 << 17,
         })
@@ -191,6 +206,13 @@ export! {
     fn cuArray3DGetDescriptor_v2(descriptor: &mut Descriptor, array: &Descriptor) {
         give(descriptor, *array)
     }
+    fn cuMemHostAlloc(address: &mut usize, bytes: usize) { cuMemAlloc_v2(address, bytes) }
+    fn cuMemsetD8Async(to: usize, value: u8, n: usize) { set(to, 0, value, n, 1) }
+    fn cuMemsetD16Async(to: usize, value: u16, n: usize) { set(to, 0, value, n, 1) }
+    fn cuMemsetD32Async(to: usize, value: u32, n: usize) { set(to, 0, value, n, 1) }
+    fn cuMemsetD2D8Async(to: usize, p: usize, v: u8, w: usize, h: usize) { set(to, p, v, w, h) }
+    fn cuMemsetD2D16Async(to: usize, p: usize, v: u16, w: usize, h: usize) { set(to, p, v, w, h) }
+    fn cuMemsetD2D32Async(to: usize, p: usize, v: u32, w: usize, h: usize) { set(to, p, v, w, h) }
     fn cuMemcpyAsync(to: *mut u8, from: *const u8, bytes: usize) {
         // SAFETY: the caller vouches for both sides, and all memory is host memory.
         unsafe { ptr::copy(from, to, bytes) };
@@ -216,6 +238,8 @@ export! {
         give(module, 1)
     }
     fn cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks: &mut i32) { give(blocks, 2) }
+    // Attribute 0 is the most threads for a block.
+    fn cuFuncGetAttribute(value: &mut i32, which: u32) { give(value, if which == 0 { 1024 } else { 0 }) }
     fn cuLaunchKernel() { execute(1) }
 
     fn cuStreamBeginCapture_v2() { give(&mut STREAM.lock().unwrap().captured, Some(0)) }
@@ -229,7 +253,13 @@ export! {
     fn cuGraphInstantiateWithFlags(executable: &mut usize, graph: usize) { give(executable, graph) }
     fn cuGraphLaunch(graph: usize) { execute(graph) }
 
-    fn cuEventRecord() {
+    fn cuStreamGetId(stream: usize, id: &mut usize) { give(id, stream) }
+    // An event's handle is 1 if it can time.
+    fn cuEventCreate(event: &mut usize, flags: u32) { give(event, 1 + flags as usize) }
+    fn cuEventRecord(event: usize) {
+        if event != 1 {
+            return 0;
+        }
         let mut stream = STREAM.lock().unwrap();
         stream.is_between_events ^= true;
         if stream.is_between_events {

@@ -11,6 +11,7 @@ use std::sync::Mutex;
 use std::{env, fs, ptr};
 
 static TARGET: Mutex<String> = Mutex::new(String::new());
+static SOURCE: Mutex<String> = Mutex::new(String::new());
 
 unsafe extern "C" {
     fn dlopen(name: *const c_char, flags: i32) -> *mut c_void;
@@ -26,6 +27,25 @@ fn architectures() -> &'static [i32] {
 
 fn code(kind: &str) -> Vec<u8> {
     format!("{kind} {} by {}.42\0", TARGET.lock().unwrap(), major()).into_bytes()
+}
+
+/// The symbol that describes parameter `at` of a kernel in the source. It knows the samples' types.
+fn parameter(kernel: &str, at: usize) -> Option<String> {
+    let source = SOURCE.lock().unwrap();
+    let list = source.rsplit_once(&format!(" {kernel}("))?.1.split(')').next()?;
+    let declaration = list.split(',').nth(at)?;
+    let (bytes, mangled) = match declaration.split_whitespace().find(|word| *word != "const")? {
+        "cudaTextureObject_t" => (8, "y"),
+        "size_t" | "int2" => (8, "4some"),
+        "uint3" => (12, "4some"),
+        _ => (4, "4some"),
+    };
+    let is_pointer = declaration.contains('*');
+    Some(format!(
+        "Parameter_ILi{}ELi0ELi0ELi{}E{mangled}",
+        is_pointer as u8,
+        bytes * !is_pointer as u8
+    ))
 }
 
 fn give<T: Copy>(buffer: *mut T, values: &[T]) -> i32 {
@@ -49,7 +69,21 @@ export! {
     fn nvrtcGetErrorString() -> *const c_char { c"NVRTC_ERROR_BUILTIN_OPERATION_FAILURE".as_ptr() }
     fn nvrtcGetNumSupportedArchs(n: *mut i32) -> i32 { give(n, &[architectures().len() as i32]) }
     fn nvrtcGetSupportedArchs(list: *mut i32) -> i32 { give(list, architectures()) }
-    fn nvrtcCreateProgram(program: *mut usize) -> i32 { give(program, &[1]) }
+    fn nvrtcCreateProgram(program: *mut usize, source: *const c_char) -> i32 {
+        // SAFETY: the source is a C string.
+        *SOURCE.lock().unwrap() = unsafe { CStr::from_ptr(source) }.to_string_lossy().into();
+        give(program, &[1])
+    }
+    fn nvrtcAddNameExpression() -> i32 { 0 }
+    fn nvrtcGetLoweredName(_: usize, expression: *const c_char, symbol: *mut *mut c_char) -> i32 {
+        // SAFETY: the expression is a C string.
+        let expression = unsafe { CStr::from_ptr(expression) }.to_str().unwrap();
+        let described = || {
+            let (kernel, rest) = expression.split_once("decltype(")?.1.split_once("), ")?;
+            parameter(kernel, rest.split('>').next()?.parse().ok()?)
+        };
+        give(symbol, &[CString::new(described().unwrap_or("other".into())).unwrap().into_raw()])
+    }
     fn nvrtcDestroyProgram() -> i32 { 0 }
     fn nvrtcCompileProgram(_: usize, _: i32, first_option: &*const c_char) -> i32 {
         // Like the real one, it asks for its builtins by bare name.

@@ -16,9 +16,10 @@ use crate::gpu::Version;
 pub(super) type Status = c_int;
 
 const FUNCTIONS: &str = "
-    nvrtcCompileProgram nvrtcCreateProgram nvrtcDestroyProgram nvrtcGetCUBIN nvrtcGetCUBINSize
-    nvrtcGetErrorString nvrtcGetNumSupportedArchs nvrtcGetProgramLog nvrtcGetProgramLogSize
-    nvrtcGetPTX nvrtcGetPTXSize nvrtcGetSupportedArchs nvrtcVersion";
+    nvrtcAddNameExpression nvrtcCompileProgram nvrtcCreateProgram nvrtcDestroyProgram nvrtcGetCUBIN
+    nvrtcGetCUBINSize nvrtcGetErrorString nvrtcGetLoweredName nvrtcGetNumSupportedArchs
+    nvrtcGetProgramLog nvrtcGetProgramLogSize nvrtcGetPTX nvrtcGetPTXSize nvrtcGetSupportedArchs
+    nvrtcVersion";
 
 /// Calls one of [`FUNCTIONS`] by either route. cudarc's signature checks the arguments for both.
 macro_rules! call {

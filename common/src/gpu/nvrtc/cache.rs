@@ -1,15 +1,16 @@
 //! Compiled kernels on disk. Whatever goes wrong here costs a recompile and nothing else.
 //!
-//! A file is named after the hash of all that decides its code. It holds a checksum and then the
-//! code: the driver trusts a CUBIN's own length fields, so a cut-off one must never reach it.
+//! A file is named after the hash of all that decides its code. It holds a checksum, a line of
+//! symbols and then the code. The driver trusts a CUBIN's own length fields, so a cut-off one must
+//! never reach it.
 
 use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use sha2::{Digest, Sha256};
-
-use super::{Program, Target, folders};
+use super::inputs::Inputs;
+use super::{Compiled, Target, folders};
 use crate::gpu::Version;
 
 pub(super) struct Entry {
@@ -19,36 +20,39 @@ pub(super) struct Entry {
 
 impl Entry {
     /// `None` if there is no cache folder, or the program reads files that the key cannot cover.
-    pub(super) fn for_program(program: &Program, target: Target, nvrtc: Version) -> Option<Self> {
-        Self::in_folder(&folders::cache()?.join("kernels"), program, target, nvrtc)
+    pub(super) fn for_inputs(inputs: &Inputs, target: Target, nvrtc: Version) -> Option<Self> {
+        Self::in_folder(&folders::cache()?.join("kernels"), inputs, target, nvrtc)
     }
 
-    fn in_folder(folder: &Path, program: &Program, target: Target, nvrtc: Version) -> Option<Self> {
-        if reads_files(program) {
-            return None;
-        }
-        // Debug output quotes each string, so no two programs run together into the same text.
-        let hash = Sha256::digest(format!("{program:?} {target} {nvrtc}"));
-        let key = hash.iter().map(|byte| format!("{byte:02x}")).collect();
-        Some(Self { folder: folder.to_owned(), key })
+    fn in_folder(folder: &Path, inputs: &Inputs, target: Target, nvrtc: Version) -> Option<Self> {
+        let key = format!("{:032x}", hash(&(inputs, target, nvrtc)));
+        inputs.is_complete.then(|| Self { folder: folder.to_owned(), key })
     }
 
-    pub(super) fn read(&self) -> Option<Vec<u8>> {
+    pub(super) fn read(&self) -> Option<Compiled> {
         let contents = fs::read(self.path()).ok()?;
-        let (checksum, image) = contents.split_first_chunk()?;
-        (*checksum == self.checksum(image)).then(|| image.to_vec())
+        let (_, body) =
+            contents.split_first_chunk().filter(|(sum, body)| **sum == self.checksum(body))?;
+        let mut parts = body.splitn(2, |&byte| byte == b'\n');
+        let symbols = str::from_utf8(parts.next()?).ok()?.split_whitespace().map(String::from);
+        Some(Compiled {
+            symbols: symbols.collect(),
+            image: parts.next()?.to_vec(),
+            log: String::new(),
+        })
     }
 
-    pub(super) fn write(&self, image: &[u8]) {
-        let _ = self.try_write(image);
+    pub(super) fn write(&self, compiled: &Compiled) {
+        let _ =
+            self.try_write(&[compiled.symbols.join(" ").as_bytes(), &compiled.image].join(&b'\n'));
     }
 
     /// A rename is atomic, so parallel runs see either no file or a whole one.
-    fn try_write(&self, image: &[u8]) -> io::Result<()> {
+    fn try_write(&self, body: &[u8]) -> io::Result<()> {
         fs::create_dir_all(&self.folder)?;
         let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
-        file.write_all(&self.checksum(image))?;
-        file.write_all(image)?;
+        file.write_all(&self.checksum(body))?;
+        file.write_all(body)?;
         file.persist(self.path())?;
         Ok(())
     }
@@ -58,25 +62,19 @@ impl Entry {
     }
 
     /// Covers the key too, so a file under the wrong name is refused.
-    fn checksum(&self, image: &[u8]) -> [u8; 32] {
-        Sha256::new().chain_update(&self.key).chain_update(image).finalize().into()
+    fn checksum(&self, body: &[u8]) -> [u8; 16] {
+        hash(&(&self.key, body)).to_le_bytes()
     }
 }
 
-/// Whether the program may include anything but the headers that it was given.
-fn reads_files(program: &Program) -> bool {
-    let file_options = ["-I", "-include", "--include-path", "--pre-include"];
-    let names_files = |option: &String| file_options.iter().any(|start| option.starts_with(start));
-    let is_given = |line: &str| {
-        program.headers.iter().any(|header| line.contains(&format!("\"{}\"", header.name)))
+/// Two of the standard library's 64-bit hashes. A new Rust may change them, at the cost of a recompile.
+fn hash(value: &impl Hash) -> u128 {
+    let half = |salt: u8| {
+        let mut hasher = DefaultHasher::new();
+        (salt, value).hash(&mut hasher);
+        u128::from(hasher.finish())
     };
-    let includes_file = |line: &str| {
-        let directive = line.trim_start().strip_prefix('#');
-        directive.is_some_and(|rest| rest.trim_start().starts_with("include")) && !is_given(line)
-    };
-    let mut sources = program.headers.iter().chain([&program.main]);
-    program.options.iter().any(names_files)
-        || sources.any(|source| source.text.lines().any(includes_file))
+    half(0) << 64 | half(1)
 }
 
 #[cfg(test)]
@@ -84,6 +82,7 @@ mod tests {
     use std::collections::HashSet;
 
     use super::*;
+    use crate::gpu::Program;
 
     const NVRTC: Version = Version { major: 13, minor: 0 };
 
@@ -92,7 +91,19 @@ mod tests {
     }
 
     fn entry_in(folder: &Path, program: &Program) -> Option<Entry> {
-        Entry::in_folder(folder, program, Target::Cubin(90), NVRTC)
+        Entry::in_folder(folder, &Inputs::of(program, Vec::new(), &[]), Target::Cubin(90), NVRTC)
+    }
+
+    fn compiled(image: &[u8]) -> Compiled {
+        Compiled {
+            image: image.to_vec(),
+            log: String::new(),
+            symbols: vec!["a".into(), "b".into()],
+        }
+    }
+
+    fn image_in(entry: &Entry) -> Option<Vec<u8>> {
+        entry.read().inspect(|found| assert_eq!(found.symbols, ["a", "b"])).map(|found| found.image)
     }
 
     #[test]
@@ -111,46 +122,64 @@ mod tests {
         let keys: HashSet<String> = variants
             .iter()
             .map(|(p, target, nvrtc)| {
-                Entry::in_folder("".as_ref(), p, *target, *nvrtc).unwrap().key
+                Entry::in_folder("".as_ref(), &Inputs::of(p, Vec::new(), &[]), *target, *nvrtc)
+                    .unwrap()
+                    .key
             })
             .collect();
         assert_eq!(keys.len(), variants.len());
     }
 
     #[test]
-    fn a_program_that_reads_files_is_not_cached() {
+    fn an_edit_to_any_included_file_changes_the_key() {
+        let folder = tempfile::tempdir().unwrap();
+        let write = |name, text| fs::write(folder.path().join(name), text).unwrap();
+        fs::create_dir(folder.path().join("parts")).unwrap();
+        write("a.cu", "#include <cuda_fp16.h>\n /* first */ # include \"parts/b.cuh\"");
+        write("parts/b.cuh", "#include \"../a.cu\"\n#include \"c.cuh\"\n#include <math.h>");
+        let program = Program::from_file(folder.path().join("a.cu")).unwrap();
+        let key = || entry_in("".as_ref(), &program).unwrap().key;
+        let mut keys = HashSet::from([key(), key()]);
+        for (name, text) in [("parts/c.cuh", "one"), ("parts/c.cuh", "two"), ("math.h", "")] {
+            write(name, text);
+            keys.insert(key());
+        }
+        assert_eq!(keys.len(), 4);
+    }
+
+    #[test]
+    fn a_program_whose_includes_cannot_be_followed_is_not_cached() {
         let is_cached = |program| entry_in("".as_ref(), &program).is_some();
-        let including = || Program::new("a.cu", " # include \"b.cuh\"");
-        assert!(!is_cached(program().option("-I/usr/local/cuda/include")));
-        assert!(!is_cached(including()));
-        assert!(is_cached(including().header("b.cuh", "")));
+        assert!(!is_cached(Program::new("a.cu", "#include NAME")));
+        assert!(!is_cached(Program::new("a.cu", "#if __has_include(<b.h>)")));
+        assert!(!is_cached(program().option("--pre-include=b.h")));
     }
 
     #[test]
     fn any_damage_is_a_miss_and_the_next_write_mends_it() {
         let folder = tempfile::tempdir().unwrap();
         let entry = entry_in(folder.path(), &program()).unwrap();
-        assert_eq!(entry.read(), None);
-        entry.write(b"machine code");
+        assert_eq!(image_in(&entry), None);
+        entry.write(&compiled(b"machine\ncode"));
         let whole = fs::read(entry.path()).unwrap();
         for place in 0..whole.len() {
             let mut flipped = whole.clone();
             flipped[place] ^= 1;
             for damaged in [&whole[..place], &flipped] {
                 fs::write(entry.path(), damaged).unwrap();
-                assert_eq!(entry.read(), None);
+                assert_eq!(image_in(&entry), None);
             }
         }
-        entry.write(b"machine code");
-        assert_eq!(entry.read().unwrap(), b"machine code");
+        entry.write(&compiled(b"machine\ncode"));
+        assert_eq!(image_in(&entry).unwrap(), b"machine\ncode");
     }
 
     #[test]
     fn an_unwritable_cache_is_a_miss() {
         let not_a_folder = tempfile::NamedTempFile::new().unwrap();
         let entry = entry_in(not_a_folder.path(), &program()).unwrap();
-        entry.write(b"machine code");
-        assert_eq!(entry.read(), None);
+        entry.write(&compiled(b"machine\ncode"));
+        assert_eq!(image_in(&entry), None);
     }
 
     #[test]
@@ -162,8 +191,8 @@ mod tests {
             for _ in 0..8 {
                 scope.spawn(|| {
                     for _ in 0..20 {
-                        entry.write(&image);
-                        assert_eq!(entry.read().as_ref(), Some(&image));
+                        entry.write(&compiled(&image));
+                        assert_eq!(image_in(&entry).as_ref(), Some(&image));
                     }
                 });
             }

@@ -1,15 +1,24 @@
 //! One run of the compiler. cudarc's safe wrapper gives only PTX, and drops warnings.
 
-use std::ffi::{CString, c_char, c_int};
+use std::ffi::{CStr, CString, c_char, c_int};
 use std::ptr;
 
 use cudarc::nvrtc::sys::nvrtcProgram;
 
 use super::api::{Api, Status, call};
-use super::{Program, Target, library};
+use super::inputs::Inputs;
+use super::{Nvrtc, Target, advice, library};
 use crate::description::{Error, Result};
 
-/// What the compiler made of a [`Program`].
+/// The options of every compile, each in its two spellings.
+const OPTIONS: [[&str; 2]; 2] = [
+    // This changes no instruction, and lets compute-sanitizer name the line of a fault.
+    ["--generate-line-info", "-lineinfo"],
+    // Headers declare host functions, and `constexpr` helpers often lack `__device__`.
+    ["--device-as-default-execution-space", "-default-device"],
+];
+
+/// What the compiler made of a [`Program`](super::Program).
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Compiled {
@@ -17,23 +26,48 @@ pub struct Compiled {
     pub image: Vec<u8>,
     /// Its warnings. Empty if there were none.
     pub log: String,
+    /// The symbol of each expression that was asked for.
+    pub(in crate::gpu) symbols: Vec<String>,
 }
 
-pub(super) fn run(program: &Program, target: Target) -> Result<Compiled> {
-    try_run(library::api()?, program, target).map_err(|log| Error::Compile {
-        name: program.main.name.clone(),
-        target: target.to_string(),
-        log,
+pub(super) fn run(nvrtc: &Nvrtc, inputs: &Inputs, target: Target) -> Result<Compiled> {
+    let (api, file) = (library::api()?, inputs.main.name.clone());
+    try_run(api, inputs, &inputs.expressions, target).map_err(|mut log| {
+        if let Some((name, complaint)) = advice::bad_name(&log) {
+            let (Target::Cubin(architecture) | Target::Ptx(architecture)) = target;
+            let ptx = try_run(api, inputs, &[], Target::Ptx(architecture)).map(|ptx| ptx.image);
+            let kernels =
+                advice::kernel_names(inputs, &String::from_utf8_lossy(&ptx.unwrap_or_default()));
+            let (name, reason) = (name.to_owned(), complaint.to_owned());
+            return Error::NoSuchKernel { name, file, reason, kernels };
+        }
+        log.extend(advice::for_log(&log, nvrtc).map(|fix| format!("\n{fix}")));
+        Error::Compile { name: file, target: target.to_string(), log }
     })
 }
 
-fn try_run(api: &Api, program: &Program, target: Target) -> Result<Compiled, String> {
-    let owner = Owner::new(api, program)?;
+fn try_run(
+    api: &Api,
+    inputs: &Inputs,
+    expressions: &[String],
+    target: Target,
+) -> Result<Compiled, String> {
+    let owner = Owner::new(api, inputs)?;
     let handle = owner.handle;
+    let expressions = CStrings::new(expressions)?;
+    for &expression in &expressions.pointers {
+        // SAFETY: the handle is alive, and the expression is a C string.
+        let status = unsafe { call!(api, nvrtcAddNameExpression(handle, expression)) };
+        api.check("nvrtcAddNameExpression", status)?;
+    }
     // NVRTC 12 and 13 both default to C++17.
-    // Line numbers change no instruction, and let compute-sanitizer name the line of a fault.
-    let ours = [format!("--gpu-architecture={target}"), "--generate-line-info".to_owned()];
-    let options = CStrings::new(ours.iter().chain(&program.options))?;
+    let architecture = format!("--gpu-architecture={target}");
+    // Early releases refuse an option the second time.
+    let is_given =
+        |names: &[&str; 2]| inputs.options.iter().any(|option| names.contains(&&**option));
+    let ours = OPTIONS.iter().filter(|names| !is_given(names)).map(|names| names[0].to_owned());
+    let ours: Vec<String> = [architecture].into_iter().chain(ours).collect();
+    let options = CStrings::new(ours.iter().chain(&inputs.options))?;
     // SAFETY: the handle is alive, and `options` holds as many C strings as it says.
     let status =
         unsafe { call!(api, nvrtcCompileProgram(handle, options.count(), options.as_ptr())) };
@@ -65,7 +99,17 @@ fn try_run(api: &Api, program: &Program, target: Target) -> Result<Compiled, Str
     if image.is_empty() {
         return Err("NVRTC made no code: see whether an option asks for another output".to_owned());
     }
-    Ok(Compiled { image, log })
+    let symbol = |&expression: &*const c_char| {
+        let mut symbol = ptr::null::<c_char>();
+        // SAFETY: the handle is alive, and the expression is a C string.
+        let status =
+            unsafe { call!(api, nvrtcGetLoweredName(handle, expression, &raw mut symbol)) };
+        api.check("nvrtcGetLoweredName", status)?;
+        // SAFETY: NVRTC gave a C string that lasts as long as the handle.
+        Ok(unsafe { CStr::from_ptr(symbol) }.to_string_lossy().into_owned())
+    };
+    let symbols = expressions.pointers.iter().map(symbol).collect::<Result<_, String>>()?;
+    Ok(Compiled { image, log, symbols })
 }
 
 /// Owns an `nvrtcProgram`.
@@ -75,10 +119,10 @@ struct Owner<'a> {
 }
 
 impl<'a> Owner<'a> {
-    fn new(api: &'a Api, program: &Program) -> Result<Self, String> {
-        let main = CStrings::new([&program.main.text, &program.main.name])?;
-        let texts = CStrings::new(program.headers.iter().map(|header| &header.text))?;
-        let names = CStrings::new(program.headers.iter().map(|header| &header.name))?;
+    fn new(api: &'a Api, inputs: &Inputs) -> Result<Self, String> {
+        let main = CStrings::new([&inputs.main.text, &inputs.main.name])?;
+        let texts = CStrings::new(inputs.headers.iter().map(|header| &header.text))?;
+        let names = CStrings::new(inputs.headers.iter().map(|header| &header.name))?;
         let mut handle = ptr::null_mut();
         // SAFETY: every pointer is to a C string that outlives the call, and NVRTC copies them.
         let status = unsafe {

@@ -10,7 +10,7 @@ use std::{fmt, mem};
 use libloading::Library;
 
 use super::api::Api;
-use super::folders;
+use super::{folders, headers};
 use crate::description::{Error, Result};
 use crate::gpu::driver::loader_error;
 use crate::gpu::{Version, driver_version};
@@ -25,6 +25,7 @@ pub(crate) struct Nvrtc {
     pub(super) version: Version,
     /// Where it was found, in words.
     pub(crate) location: String,
+    pub(super) path: PathBuf,
     pub(super) architectures: Vec<u32>,
 }
 
@@ -39,6 +40,10 @@ impl Nvrtc {
     /// Its version.
     pub(crate) fn version(&self) -> Version {
         self.version
+    }
+
+    pub(super) fn header_folders(&self) -> Vec<PathBuf> {
+        headers::nvidia_folders(&self.path)
     }
 }
 
@@ -66,6 +71,18 @@ pub(super) fn fetch_advice(major: u32) -> String {
     format!(
         "Fetch NVRTC {major} with:\n    scripts/fetch_nvrtc.sh {major}\n\
          Without that script, `pip install {wheel}` does as well."
+    )
+}
+
+/// How to get NVIDIA's headers for NVRTC of this major version.
+pub(super) fn headers_advice(major: u32) -> String {
+    let wheels = match major {
+        12 => "nvidia-cuda-runtime-cu12 nvidia-cuda-nvcc-cu12 nvidia-cuda-cccl-cu12",
+        _ => "nvidia-cuda-runtime nvidia-cuda-crt nvidia-cuda-cccl",
+    };
+    format!(
+        "run `scripts/fetch_nvrtc.sh {major}`, which adds them to the NVRTC that it fetched; beside \
+         one from pip, `pip install {wheels}`; if only host code needs it, delete its #include"
     )
 }
 
@@ -147,7 +164,8 @@ fn open_with_builtins(path: &Path) -> Result<(Nvrtc, Api), Rejection> {
 
     let suffix = if is_bare(path) { " among the system's libraries" } else { "" };
     let location = format!("{}{suffix}", path.display());
-    Ok((Nvrtc { version, location, architectures: api.architectures()? }, api))
+    let (path, architectures) = (path.to_owned(), api.architectures()?);
+    Ok((Nvrtc { version, location, path, architectures }, api))
 }
 
 fn open(path: &Path) -> Result<Library, Rejection> {

@@ -74,6 +74,7 @@ mod tests {
         let nvrtc = Nvrtc {
             version: version(nvrtc),
             location: "/here".to_owned(),
+            path: "/here".into(),
             architectures: vec![75, 80, 90, 120],
         };
         nvrtc.target(version(gpu), version(driver))

@@ -1,0 +1,83 @@
+//! Plain memory as a pointer: for the checked launch, for cudarc's builder, and for its libraries.
+
+use std::sync::Arc;
+
+use cudarc::driver::{
+    CudaStream, DevicePtr, DevicePtrMut, DeviceSlice, LaunchArgs, PushKernelArg, SyncOnDrop, sys,
+};
+
+use super::{Linear, Pitched, UntypedStorage, Wrapper};
+use crate::gpu::{Call, Kind, Pass};
+
+macro_rules! pointers {
+    ($(impl<$($generic:ident),*> $memory:ty;)*) => {$(
+        pointers!(@ [$($generic)*] &'a $memory);
+        pointers!(@ [$($generic)*] &'a mut $memory);
+    )*};
+    (@ [$target:ident $($generic:ident)*] $reference:ty) => {
+        impl<'a, $target: 'static, $($generic),*> Pass for $reference {
+            fn kind(&self) -> Kind {
+                Kind::pointer_to::<$target>()
+            }
+
+            fn pass<'b>(&'b mut self, call: &mut Call<'b>) {
+                call.memory(self.untyped().memory().0, &self.untyped().resource);
+            }
+        }
+
+        // SAFETY: the argument is an address that lives in the storage, which the builder borrows.
+        unsafe impl<'a, $target, $($generic),*> PushKernelArg<$reference> for LaunchArgs<'a> {
+            fn arg(&mut self, memory: $reference) -> &mut Self {
+                self.arg(Wrapper::untyped(&*memory).exposed_address())
+            }
+        }
+    };
+}
+
+pointers! {
+    impl<T> Linear<T>;
+    impl<T, S> Pitched<T, S>;
+}
+
+impl UntypedStorage {
+    /// The address of plain memory, for work that we cannot see. Null if its loan has ended.
+    pub(super) fn exposed_address(&self) -> &sys::CUdeviceptr {
+        if self.resource.expose() { self.memory().0 } else { &0 }
+    }
+
+    /// The address for a library's work on `stream`, and what to do once that has been put there.
+    fn lend<'a>(&self, stream: &'a CudaStream) -> (sys::CUdeviceptr, SyncOnDrop<'a>) {
+        let (address, own) = (*self.exposed_address(), self.stream());
+        if address == 0 || **own == *stream {
+            return (address, SyncOnDrop::Sync(None));
+        }
+        // cudarc's guard cannot make one stream wait for another, so the host waits.
+        stream.context().record_err(stream.join(own));
+        (address, SyncOnDrop::sync_stream(stream))
+    }
+}
+
+impl<T> DeviceSlice<T> for Linear<T> {
+    fn len(&self) -> usize {
+        self.untyped().layout.bytes() / size_of::<T>()
+    }
+
+    fn stream(&self) -> &Arc<CudaStream> {
+        self.untyped().stream()
+    }
+}
+
+impl<T> DevicePtr<T> for Linear<T> {
+    fn device_ptr<'a>(&'a self, stream: &'a CudaStream) -> (sys::CUdeviceptr, SyncOnDrop<'a>) {
+        self.untyped().lend(stream)
+    }
+}
+
+impl<T> DevicePtrMut<T> for Linear<T> {
+    fn device_ptr_mut<'a>(
+        &'a mut self,
+        stream: &'a CudaStream,
+    ) -> (sys::CUdeviceptr, SyncOnDrop<'a>) {
+        self.untyped().lend(stream)
+    }
+}

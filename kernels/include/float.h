@@ -1,0 +1,35 @@
+// <float.h> and <cfloat> for NVRTC: the limits of IEEE 754's 32-bit and 64-bit floats.
+#pragma once
+
+// NVIDIA's C++ library may define the same names, so where it is at hand it goes first.
+#if __has_include(<cuda/std/cfloat>)
+#include <cuda/std/cfloat>
+#endif
+
+#ifndef FLT_MAX
+#define FLT_RADIX 2
+#define FLT_MANT_DIG 24
+#define FLT_DIG 6
+#define FLT_MIN_EXP (-125)
+#define FLT_MAX_EXP 128
+#define FLT_MIN_10_EXP (-37)
+#define FLT_MAX_10_EXP 38
+#define FLT_EPSILON 0x1p-23f
+#define FLT_MIN 0x1p-126f
+#define FLT_MAX 0x1.fffffep127f
+
+#define DBL_MANT_DIG 53
+#define DBL_DIG 15
+#define DBL_MIN_EXP (-1021)
+#define DBL_MAX_EXP 1024
+#define DBL_MIN_10_EXP (-307)
+#define DBL_MAX_10_EXP 308
+#define DBL_EPSILON 0x1p-52
+#define DBL_MIN 0x1p-1022
+#define DBL_MAX 0x1.fffffffffffffp1023
+#endif
+
+#ifndef FLT_TRUE_MIN
+#define FLT_TRUE_MIN 0x1p-149f
+#define DBL_TRUE_MIN 0x1p-1074
+#endif
