@@ -41,7 +41,9 @@ impl Place {
 pub(super) struct Level<'a> {
     pub(super) axes: [Axis; 3],
     pub(super) bytes: &'a [u8],
-    /// The size, if a lookup returns pixels as they are stored, and otherwise zeros.
+    /// Whether a lookup returns a texel of this level as it is stored.
+    pub(super) is_stored: bool,
+    /// The size, if so and if coordinates count pixels. Otherwise zeros.
     pub(super) stored_size: [f32; 3],
 }
 
@@ -64,9 +66,11 @@ impl<'a> Level<'a> {
             stride: texels_apart * layout.format.channels,
             address: address[i],
         };
-        let is_plain = !sampler.normalized && !sampler.blends() && sampler.read == Read::Element;
-        let stored_size = if is_plain { extent.map(|length| length as f32) } else { [0.0; 3] };
-        Ok(Self { axes: [axis(0, 1), axis(1, width), axis(2, width * height)], bytes, stored_size })
+        let is_stored = !sampler.blends() && sampler.read == Read::Element && layout.levels() == 1;
+        let in_pixels = is_stored && !sampler.normalized;
+        let stored_size = if in_pixels { extent.map(|length| length as f32) } else { [0.0; 3] };
+        let axes = [axis(0, 1), axis(1, width), axis(2, width * height)];
+        Ok(Self { axes, bytes, is_stored, stored_size })
     }
 
     /// The texel of a point lookup.

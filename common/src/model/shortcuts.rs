@@ -3,8 +3,9 @@
 //! Floats that are not negative are in the order of their bits, and all others come after them.
 //! So one comparison of bits checks a range that starts at 0, and there a cast rounds down.
 
+use super::addressing::{BORDER, Offset};
 use super::blending::{normal_float, sum_floats};
-use super::coordinates::{FIXED_BITS, Fixed, HUGE};
+use super::coordinates::{FIXED_BITS, Fixed, HUGE, to_fixed};
 use super::level::Level;
 use super::texels::{self, Word};
 use super::weights::share;
@@ -16,17 +17,26 @@ impl Level<'_> {
     /// texture's own, so that this compiles down to a few instructions.
     #[inline(always)]
     pub(super) fn stored_pixel<T: Texel, S: Shape>(&self, point: [f32; 3]) -> Option<[Word; 4]> {
-        let along = |i: usize| {
-            let is_inside = point[i].to_bits() < self.stored_size[i].to_bits();
-            is_inside.then(|| self.axes[i].offset(point[i] as i32 as usize))
-        };
         let texel = match S::KIND {
-            ShapeKind::D2 => along(0)? + along(1)?,
-            ShapeKind::D3 => along(0)? + along(1)? + along(2)?,
+            ShapeKind::D2 => self.along(0, point)? + self.along(1, point)?,
+            ShapeKind::D3 => {
+                self.along(0, point)? + self.along(1, point)? + self.along(2, point)?
+            }
             _ => return None,
         };
         let start = texel * const { T::FORMAT.scalar.bytes() };
         Some(texels::whole(&self.bytes[start..][..size_of::<T>()], T::FORMAT.scalar))
+    }
+
+    #[inline(always)]
+    fn along(&self, axis: usize, point: [f32; 3]) -> Option<Offset> {
+        if point[axis].to_bits() < self.stored_size[axis].to_bits() {
+            return Some(self.axes[axis].offset(point[axis] as i32 as usize));
+        }
+        if !self.is_stored {
+            return None;
+        }
+        Some(self.axes[axis].nearest(to_fixed(point[axis]))).filter(|&offset| offset != BORDER)
     }
 
     /// A linear lookup in a picture of `f32`, away from its edges, whose result is a normal number
@@ -35,10 +45,10 @@ impl Level<'_> {
         if x.to_bits().max(y.to_bits()) >= HUGE.to_bits() {
             return None;
         }
-        let to_fixed = |coordinate: f32| (coordinate * (1 << FIXED_BITS) as f32) as Fixed;
+        let fixed = |coordinate: f32| (coordinate * (1 << FIXED_BITS) as f32) as Fixed;
         let [across, down, _] = &self.axes;
-        let (column, right) = across.between_centres(to_fixed(x));
-        let (row, below) = down.between_centres(to_fixed(y));
+        let (column, right) = across.between_centres(fixed(x));
+        let (row, below) = down.between_centres(fixed(y));
         if !(across.contains(column) && across.contains(column + 1) && down.contains(row)) {
             return None;
         }
@@ -101,11 +111,11 @@ mod tests {
         Ok(())
     }
 
-    fn check_stored_pixels<T: Texel, S: Shape>(size: S::Size) -> Result<()> {
+    fn check_stored_pixels<T: Texel, S: Shape>(size: S::Size, sampler: Sampler) -> Result<()> {
         let (random, mut taken) = (&mut Rng::with_seed(2), 0);
         let mut image = Image::<T, S>::zeros(size)?;
         random.fill(bytemuck::cast_slice_mut(image.texels_mut()));
-        let texture = UntypedTexture::new(image.layout(), image.bytes(), Sampler::pixels())?;
+        let texture = UntypedTexture::new(image.layout(), image.bytes(), sampler)?;
         for _ in 0..2000 {
             let point @ [x, y, z] = [(); 3].map(|()| coordinate(random));
             if let Some(words) = texture.finest_level().stored_pixel::<T, S>(point) {
@@ -119,8 +129,8 @@ mod tests {
 
     #[test]
     fn a_stored_pixel_equals_the_full_lookup() -> Result<()> {
-        check_stored_pixels::<[i8; 4], D2>([8, 7])?;
-        check_stored_pixels::<[f16; 2], D3>([8, 7, 6])?;
-        check_stored_pixels::<f32, D2>([7, 8])
+        check_stored_pixels::<[i8; 4], D2>([8, 7], Sampler::pixels())?;
+        check_stored_pixels::<[f16; 2], D3>([8, 7, 6], Sampler::pixels().address(Address::Border))?;
+        check_stored_pixels::<f32, D2>([7, 8], Sampler::normalized().address(Address::Mirror))
     }
 }
