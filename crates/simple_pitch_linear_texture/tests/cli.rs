@@ -72,3 +72,20 @@ fn the_tuned_kernel_is_the_default() {
     assert_eq!(machine.run("--size 4x4").runs("kernel"), ["tuned"; 2]);
     assert_eq!(machine.run("--size 4x4 --kernel simple").runs("kernel"), ["simple"; 2]);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_rows_of_pitched_memory_are_limited_and_their_padding_counts() {
+    let machine = testkit::Machine::complete(BINARY).set("STAND_IN_FREE", "1048576");
+    machine.run("--size 1x65001").refuses(1, &["65001", "65000", "pitched memory"]);
+    // The texels take 32 KiB, and each row is padded from 4 bytes to 512.
+    machine.run("--size 1x4096").refuses(1, &["needs 2.0 MiB of device memory"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_integrated_gpu_is_not_held_to_what_its_driver_calls_free() {
+    let machine = testkit::Machine::complete(BINARY).set("STAND_IN_FREE", "1");
+    machine.run("--size 4x4").refuses(1, &["device memory"]);
+    assert_eq!(machine.set("STAND_IN_INTEGRATED", "1").run("--size 4x4").runs("checked"), [16; 2]);
+}
