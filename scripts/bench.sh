@@ -12,7 +12,9 @@ if [[ " $* " != *" --help "* && " $* " != *" -h "* ]]; then
     if [[ -e $root/Cargo.toml ]]; then
         bin=$(build_samples release) || die "the build failed"
         ceilings=$(build_example release ceilings) || die "the build failed"
-        build_example release model_rate >/dev/null || die "the build failed"
+        for name in model_rate frames raw_costs; do
+            build_example release "$name" >/dev/null || die "the build failed"
+        done
     fi
     fetch_nvrtc_if_needed "$("$bin/${samples[0]}" --list-devices)"
 fi

@@ -69,7 +69,7 @@ for name in "${samples[@]}" run_all; do add_program "$bin/$name" "bin/$name"; do
 if $with_tests; then
     add_tests
 else
-    for name in ceilings model_rate; do
+    for name in ceilings model_rate frames raw_costs; do
         add_program "$(build_example "$profile" "$name")" "examples/$name"
     done
 fi

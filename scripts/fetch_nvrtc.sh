@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# Puts NVIDIA's NVRTC wheel into the user's cache, where the samples find it.
+# Puts NVIDIA's wheels of NVRTC and of the CUDA headers into the user's cache, where `common` finds them.
 set -euo pipefail
 # shellcheck source=scripts/lib.sh
 source "$(dirname -- "$(readlink -f -- "${BASH_SOURCE[0]}")")/lib.sh"
 
 usage() {
     cat <<'END'
-Fetches NVRTC, the run-time CUDA compiler, and prints the folder that holds its library.
+Fetches NVRTC, the run-time CUDA compiler, with CUDA's headers, and prints its library's folder.
 
 Usage: fetch_nvrtc.sh [12|13]
 
@@ -42,9 +42,9 @@ get() {
     fi
 }
 
-# pip comes first, because it follows the user's index and proxy settings.
+# download PACKAGE VERSION SHA256. pip comes first, because it follows the user's index and proxy.
 download() {
-    local pip=() page url
+    local package=$1 version=$2 sha256=$3 pip=() page url
     if pip3 --version &>/dev/null; then
         pip=(pip3)
     elif pip --version &>/dev/null; then
@@ -58,7 +58,7 @@ download() {
     else
         page=$(get "https://pypi.org/simple/$package/") || return
         url=$(grep -m 1 -oE "https://[^\"]+#sha256=$sha256" <<<"$page") || return
-        get "${url%#*}" >nvrtc.whl
+        get "${url%#*}" >download.whl
     fi
 }
 
@@ -72,24 +72,48 @@ unpack() {
     fi
 }
 
-# All the work happens outside nvrtc/, where the samples look, and one rename publishes it.
-install_wheel() {
-    work=$(mktemp -d "$cache/fetching.XXXXXX")
+# fetch_into FOLDER PACKAGE VERSION SHA256
+fetch_into() {
+    local wheels actual
+    download "${@:2}" || die "cannot download $2 $3"
+    wheels=(./*.whl) actual=$(sha256sum <"${wheels[0]}")
+    [[ $actual == "$4 "* ]] || die "the SHA-256 of $2 is ${actual%% *}, and should be $4"
+    unpack "${wheels[0]}" "$1" || die "cannot unpack $2"
+    rm "${wheels[0]}"
+}
+
+# All the work happens outside nvrtc/, where the samples look.
+enter_work_folder() {
+    work=$(mktemp -d "$cache/fetching.XXXXXX") || exit
     trap 'rm -rf -- "$work"' EXIT
-    cd "$work"
+    cd "$work" || exit
+}
+
+# One rename publishes it.
+install_library() (
+    enter_work_folder
     say "Fetching $package $version into $home"
-    download || die "cannot download $package $version"
-    local wheels=(./*.whl) actual
-    actual=$(sha256sum <"${wheels[0]}")
-    [[ $actual == "$sha256 "* ]] || die "the wheel's SHA-256 is ${actual%% *}, and should be $sha256"
-    unpack "${wheels[0]}" new || die "cannot unpack the wheel"
+    fetch_into new "$package" "$version" "$sha256"
     rm -f "new/$folder"/*.alt.*
     # cudarc tries this name first, so without it a system's libnvrtc.so would always win.
     ln -s "libnvrtc.so.$major" "new/$folder/libnvrtc.so"
     # What is in the way is damaged, or from an older pin.
     if [[ -e $home ]] && ! is_installed; then mv -T "$home" old; fi
     mv -T new "$home" 2>/dev/null || is_installed || die "cannot create $home"
-}
+)
+
+# They join a library that may be in use. The mark comes last, so a run that is cut short is redone.
+install_headers() (
+    enter_work_folder
+    say "Fetching CUDA's headers into $home"
+    for wheel in "${header_wheels[@]}"; do
+        read -r name release x86_64 aarch64 <<<"$wheel"
+        if [[ $(uname -m) == x86_64 ]]; then sha256=$x86_64; else sha256=$aarch64; fi
+        fetch_into "$name" "$name" "$release" "$sha256"
+        (cd "$name" && cp -R --parents nvidia/*/include "$home") || exit
+    done
+    : >"$home/$headers_mark"
+)
 
 (($# <= 1)) || die "expected one version, 12 or 13; try --help"
 major=${1-$(default_major)}
@@ -107,6 +131,20 @@ case "$major $(uname -sm)" in
     '13 Linux aarch64') sha256=d27f20a0ca67a4bb34268a5e951033496c5b74870b868bacd046b1b8e0c3267b ;;
     *) die "no wheel is pinned for $(uname -sm); try: pip install $package==$version" ;;
 esac
+# Each has its name, its version, and its SHA-256 for x86-64 and for aarch64.
+case $major in
+    12) header_wheels=(
+        'nvidia-cuda-runtime-cu12 12.9.79 25bba2dfb01d48a9b59ca474a1ac43c6ebf7011f1b0b8cc44f54eb6ac48a96c3 83469a846206f2a733db0c42e223589ab62fd2fabac4432d2f8802de4bded0a4'
+        'nvidia-cuda-nvcc-cu12 12.9.86 5d6a0d32fdc7ea39917c20065614ae93add6f577d840233237ff08e9a38f58f0 44e1eca4d08926193a558d2434b1bf83d57b4d5743e0c431c0c83d51da1df62b'
+        'nvidia-cuda-cccl-cu12 12.9.27 37869e17ce2e1ecec6eddf1927cca0f8c34e64fd848d40453df559091e2d7117 d7898b38aa68beaa234d48f0868273702342a196d6e2e9d0ef058dca2390ebea'
+    ) ;;
+    13) header_wheels=(
+        'nvidia-cuda-runtime 13.0.96 7f82250d7782aa23b6cfe765ecc7db554bd3c2870c43f3d1821f1d18aebf0548 ef9bcbe90493a2b9d810e43d249adb3d02e98dd30200d86607d8d02687c43f55'
+        'nvidia-cuda-crt 13.0.88 2c8043c7c9e02492716426e9919fc78d2c5b3b2a7a768a88e952676b08aa55a4 ee2ea2a97073e02ee62bb27841f437332be2c248e3eac013df07997ada39c003'
+        'nvidia-cuda-cccl 13.0.85 e0da7ad981f3a8aff08241b5bfc1af868742a63e2762f53a5171c492ef242649 6f0203e29fed809ee2b7fe9b1344df66ecab990c37d6a2e0e189b26d6c97ed7c'
+    ) ;;
+esac
+headers_mark=headers-$version
 
 # A relative XDG_CACHE_HOME does not count, here or in the samples.
 if [[ ${XDG_CACHE_HOME:-} == /* ]]; then cache=$XDG_CACHE_HOME; else cache=~/.cache; fi
@@ -114,11 +152,14 @@ cache=$cache/cuda-textures
 home=$cache/nvrtc/$major
 library=$home/$folder
 
-if ! is_installed; then
+if ! is_installed || [[ ! -e $home/$headers_mark ]]; then
     mkdir -p "$cache/nvrtc"
     # The lock lets parallel callers share one download. Without it, the first rename wins.
     exec 9>"$cache/nvrtc-$major.lock"
     flock 9 2>/dev/null || true
-    is_installed || install_wheel >&2
+    is_installed || install_library >&2
+    # Most kernels need none of them, so NVRTC stays usable with no network.
+    [[ -e $home/$headers_mark ]] || install_headers >&2 ||
+        say "warning: NVRTC works, but without CUDA's headers; run this again to add them"
 fi
 printf '%s\n' "$library"

@@ -5,7 +5,6 @@
 use std::num::NonZeroU32;
 
 use anyhow::{Context, Result, ensure};
-use common::cudarc::driver::PushKernelArg;
 use common::gpu::{Check, Program, cover};
 use common::harness::Gpu;
 
@@ -26,15 +25,13 @@ fn main() -> Result<()> {
     let gpu = Gpu::open(device, NonZeroU32::new(100).unwrap())?;
     let stream = gpu.stream();
     let copy_words = Program::new("ceilings.cu", include_str!("../../kernels/ceilings.cu"))
-        .function(gpu.context(), "copy_words")?;
+        .kernel(gpu.context(), "copy_words")?;
     let mut to = stream.alloc_zeros::<[u32; 4]>(count).check("allocating")?;
     let from = stream.clone_htod(&vec![WORD; count]).check("uploading")?;
 
     let by_kernel = gpu.time(|| {
-        let mut launch = stream.launch_builder(&copy_words);
-        launch.arg(&mut to).arg(&from).arg(&count);
-        // SAFETY: the arguments match `copy_words`, which checks its bounds.
-        unsafe { launch.launch(cover([count], [256])) }.check("launching copy_words").map(drop)
+        // SAFETY: the kernel stays within the size that it is given.
+        unsafe { copy_words.launch(stream, cover([count], [256]), (&mut to, &from, count)) }
     })?;
     ensure!(stream.clone_dtoh(&to.slice(count - 1..))? == [WORD], "the copy fell short");
     // Inside a graph, the driver's own copy is the faster one only at some sizes.

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use common::cudarc::driver::PushKernelArg;
 use common::gpu::{self, Check, Program, cover};
 use common::{Pitched2D, Sampler, Texture};
 
@@ -12,7 +11,7 @@ fn main() -> Result<()> {
     let stream = context.default_stream();
     let kernel =
         Program::new("from_slice.cu", include_str!("../../kernels/examples/from_slice.cu"))
-            .function(&context, "right_neighbours")?;
+            .kernel(&context, "right_neighbours")?;
 
     // Two rows of three, eight floats apart: a texture's rows must be a multiple of 32 bytes apart.
     let values: Vec<f32> = (0..16_u8).map(f32::from).collect();
@@ -21,10 +20,8 @@ fn main() -> Result<()> {
         Texture::new(&Pitched2D::from_slice(slice.clone(), [3, 2], 8)?, Sampler::pixels())?;
 
     let mut output = stream.alloc_zeros::<f32>(6).check("allocating the output")?;
-    let mut launch = stream.launch_builder(&kernel);
-    launch.arg(&mut output).arg(&texture);
-    // SAFETY: the arguments match `right_neighbours`, and its one block is the size of `output`.
-    unsafe { launch.launch(cover([3, 2], [3, 2])) }.check("launching right_neighbours")?;
+    // SAFETY: the one block is the size of `output`.
+    unsafe { kernel.launch(&stream, cover([3, 2], [3, 2]), (&mut output, &texture)) }?;
 
     let output = stream.clone_dtoh(&output).check("downloading the output")?;
     ensure!(output == [1.0, 2.0, 2.0, 9.0, 10.0, 10.0], "wrong values: {output:?}");

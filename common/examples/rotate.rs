@@ -2,8 +2,7 @@
 
 use anyhow::{Result, ensure};
 use common::compare::compare_exact;
-use common::cudarc::driver::PushKernelArg;
-use common::gpu::{self, Check, Program, cover};
+use common::gpu::{self, Program, cover};
 use common::{Address, Array2D, Filter, Image, Pitched2D, Read, Sampler, Storage, Texture, model};
 
 const SIZE: [usize; 2] = [641, 479];
@@ -14,7 +13,7 @@ fn main() -> Result<()> {
     // Without fused multiply-adds, the kernel's coordinates are those of the Rust below.
     let rotate = Program::new("rotate.cu", include_str!("../../kernels/examples/rotate.cu"))
         .option("--fmad=false")
-        .function(&context, "rotate")?;
+        .kernel(&context, "rotate")?;
 
     let checkers: Image<u8> = Image::from_fn(SIZE, |[x, y]| ((x / 16 + y / 16) % 2 * 255) as u8)?;
     let sampler = Sampler::pixels()
@@ -27,10 +26,10 @@ fn main() -> Result<()> {
 
     let (sin, cos) = 30_f32.to_radians().sin_cos();
     let (stride, size, cos_sin) = (output.stride(), SIZE.map(|length| length as i32), [cos, sin]);
-    let mut launch = stream.launch_builder(&rotate);
-    launch.arg(&output).arg(&stride).arg(&size).arg(&cos_sin).arg(&texture);
-    // SAFETY: the arguments match `rotate`, which checks its bounds.
-    unsafe { launch.launch(cover(SIZE, [16, 16])) }.check("launching rotate")?;
+    // SAFETY: the kernel stays within the size that it is given.
+    unsafe {
+        rotate.launch(&stream, cover(SIZE, [16, 16]), (&output, stride, size, cos_sin, &texture))
+    }?;
 
     let predicted = model::Texture::new(&checkers, sampler)?;
     let [centre_x, centre_y] = SIZE.map(|length| length as f32 / 2.0);

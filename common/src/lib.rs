@@ -2,37 +2,33 @@
 //! CPU model of the texture unit. The launch is the only `unsafe` left to you.
 //!
 //! ```no_run
-//! use common::cudarc::driver::PushKernelArg;
-//! use common::gpu::{self, Check, Program, cover};
+//! use common::gpu::{self, Program, cover};
 //! use common::{Array2D, Filter, Image, Pitched2D, Sampler, Storage, Texture};
 //!
 //! const SOURCE: &str = r#"
-//! extern "C" __global__ void halve(float *out, size_t stride, cudaTextureObject_t in) {
+//! __global__ void halve(float *out, size_t stride, cudaTextureObject_t in) {
 //!   int x = threadIdx.x, y = threadIdx.y;
 //!   out[y * stride + x] = tex2D<float>(in, 2 * x + 1, 2 * y + 1);
 //! }"#;
 //!
 //! let context = gpu::open(None)?;
 //! let stream = context.default_stream();
-//! let halve = Program::new("halve.cu", SOURCE).function(&context, "halve")?;
+//! let halve = Program::new("halve.cu", SOURCE).kernel(&context, "halve")?;
 //!
 //! let image = Image::<f32>::from_fn([32, 32], |[x, y]| (x + y) as f32)?;
 //! let input = Array2D::from_host(&stream, &image)?;
 //! let texture = Texture::new(&input, Sampler::pixels().filter(Filter::Linear))?;
 //! let output = Pitched2D::<f32>::zeros(&stream, [16, 16])?;
 //!
-//! let stride = output.stride();
-//! let mut launch = stream.launch_builder(&halve);
-//! launch.arg(&output).arg(&stride).arg(&texture);
-//! // SAFETY: the arguments match `halve`, and its one block is the size of the output.
-//! unsafe { launch.launch(cover([16, 16], [16, 16])) }.check("launching halve")?;
+//! // SAFETY: the stride is the output's own, and the one block is its size.
+//! unsafe { halve.launch(&stream, cover([16, 16], [16, 16]), (&output, output.stride(), &texture)) }?;
 //! assert_eq!(output.download()?.get([0, 0]), Some(1.0));
 //! # Ok::<(), common::Error>(())
 //! ```
 //!
 //! | To | Use |
 //! |---|---|
-//! | hold texels on the host | [`Image`], with a [`Texel`] type and a [`shape`] |
+//! | hold texels on the host | [`Image`] or [`PinnedImage`], with a [`Texel`] type and a [`shape`] |
 //! | hold them on the device | [`Linear`], [`Pitched`], [`Array`] (see [`Storage`]), [`Mipmapped`] |
 //! | read them in a kernel | [`Texture`] with a [`Sampler`] |
 //! | write an array in a kernel | [`Surface`] |
@@ -41,27 +37,19 @@
 //! | check a result | [`compare`] |
 //! | choose the type or shape at run time | [`untyped`] |
 //!
-//! # Streams
+//! # Streams, threads and drops
 //!
-//! Storage belongs to the stream that it was made on. Its copies are ordered with the launches on
-//! that stream, and there is nothing more to do.
+//! Copies, fills and [checked launches](gpu::CheckedKernel) are kept in order across streams and
+//! threads. A texture or surface keeps its storage alive, and a drop waits for the work that uses
+//! it, so it is safe right after a launch. Everything here is `Send` and `Sync`.
 //!
-//! cudarc tracks a `CudaSlice` across streams, but cannot track these types. To launch on a
-//! **second stream**, call `second.join(&first)` before the launch, and `first.join(&second)`
-//! before the storage is next written or read on its own stream.
+//! cudarc's own launch builder takes these types too, and is taken to launch on the stream that the
+//! storage was made on. For another, call `second.join(&first)` before and `first.join(&second)`
+//! after. Whatever went to the builder, or gave out its raw handle, waits for the whole device when
+//! it is dropped.
 //!
-//! # Dropping
-//!
-//! A texture or surface keeps its storage alive. Dropping any of them waits for all work in the
-//! context, so it is safe right after a launch on any stream, and best kept out of hot loops.
-//!
-//! A graph keeps nothing alive, so keep what it uses until its last replay. A drop while the
-//! resource's own stream is being captured cannot wait, so it leaks the resource and leaves the
-//! capture valid. A drop during a capture on another stream leaks too, and CUDA fails that capture.
-//!
-//! # Threads
-//!
-//! Images, samplers, storage, textures and surfaces, and the model, are all `Send` and `Sync`.
+//! A graph keeps alive what its copies and checked launches use, but for cudarc's slices.
+//! `docs/architecture.md` has the details.
 //!
 //! # Features
 //!

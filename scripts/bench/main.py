@@ -12,6 +12,7 @@ import cpu
 import libraries
 from jpeg import bench_jpeg
 from samples import ProgramFailed, Programs
+from streams import bench_streams
 
 BLUR_SIZE = (3840, 2160)
 RADII = [1, 2, 4, 8, 16, 32, 64, 128]
@@ -116,6 +117,7 @@ def main() -> int:
     radii = list(range(1, 129)) if args.every_radius else RADII
     try:
         bench_gpu(programs, radii, args.save)
+        bench_streams(programs)
         cpu.bench(programs)
         bench_jpeg(programs)
     except (ProgramFailed, OSError) as error:

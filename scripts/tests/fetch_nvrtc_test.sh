@@ -13,6 +13,7 @@ make_wheel() (
     cd wheel || exit
     for file in nvidia/cu13/lib/libnvrtc{.so.13,.alt.so.13,-builtins.so.13.0,-builtins.alt.so.13.0} \
         nvidia/cuda_nvrtc/lib/libnvrtc{.so.12,-builtins.so.12.9} \
+        nvidia/{cu13,cuda_runtime}/include/cuda_runtime.h \
         nvidia_cuda_nvrtc{-13.0.88,_cu12-12.9.86}.dist-info/METADATA; do
         mkdir -p "${file%/*}" && echo content >"$file"
     done
@@ -30,7 +31,7 @@ copy_scripts
 make_wheel
 fetch=$project/scripts/fetch_nvrtc.sh
 hash=$(sha256sum <"$WHEEL" | cut -d ' ' -f 1)
-sed -i -E "s/sha256=[0-9a-f]{64}/sha256=$hash/" "$fetch"
+sed -i -E "s/[0-9a-f]{64}/$hash/g" "$fetch"
 python=$(python3 -c 'import sys; print(sys.executable)')
 only_tools
 ln -s "$python" python
@@ -51,7 +52,7 @@ test_pins_the_versions_that_the_samples_advise() {
     exits 0 "$fetch" 12 && exits 0 "$fetch" 13
     while read -r call; do
         grep -qF "\"${call##* }\"" "$root/common/src/gpu/nvrtc/library.rs"
-    done <"$CALLS"
+    done < <(grep nvrtc "$CALLS")
 }
 
 test_a_relative_cache_setting_is_ignored() {
@@ -64,6 +65,19 @@ test_a_second_call_needs_no_network() {
     rm tools/pip3
     exits 0 "$fetch" 13
     equal "$out$err" "$library"
+}
+
+test_headers_are_added_to_an_older_install_which_works_without_them() {
+    local header=$cache/nvrtc/13/nvidia/cu13/include/cuda_runtime.h
+    exits 0 "$fetch" 13
+    rm "$header" "$cache"/nvrtc/13/headers-* "$CALLS"
+    stand_in_pip 'exit 1'
+    exits 0 "$fetch" 13 && has "$err" "without CUDA's headers"
+    equal "$out" "$library"
+    stand_in_pip
+    exits 0 "$fetch" 13
+    [[ -s $header ]]
+    lacks "$(<"$CALLS")" nvrtc
 }
 
 test_a_damaged_copy_is_replaced() {
@@ -109,7 +123,7 @@ fetch_four_at_once() {
 
 test_parallel_calls_share_one_download() {
     fetch_four_at_once
-    equal "$(grep -c pip "$CALLS")" 1
+    equal "$(grep -c nvrtc "$CALLS")" 1
 }
 
 test_parallel_calls_are_safe_without_flock() {
@@ -122,7 +136,7 @@ test_curl_or_wget_does_without_pip() {
     exits 1 "$fetch" 13 && has "$err" 'needs pip, curl or wget'
     for tool in wget curl; do
         program "tools/$tool" 'case ${!#} in
-            */simple/nvidia-cuda-nvrtc/) printf "<a href=\"https://files.invalid/%s\">\n" \
+            */simple/nvidia-cuda-*/) printf "<a href=\"https://files.invalid/%s\">\n" \
                 other.whl#sha256=00 right.whl#sha256='"$hash"' ;;
             */right.whl) cat "$WHEEL" ;;
             *) exit 1 ;;

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use common::cudarc::driver::{CudaFunction, CudaStream, PushKernelArg};
-use common::gpu::{Check, Device, Program, cover};
+use common::cudarc::driver::CudaStream;
+use common::gpu::{AnyPointer, Check, CheckedKernel, Device, Program, cover};
 use common::shape::ShapeKind;
 use common::untyped::{Placement, UntypedStorage, UntypedTexture};
 
@@ -25,7 +25,7 @@ enum Function {
 pub(crate) struct Prober {
     pub(crate) device: Device,
     stream: Arc<CudaStream>,
-    kernel: CudaFunction,
+    kernel: CheckedKernel,
 }
 
 impl Prober {
@@ -33,7 +33,7 @@ impl Prober {
         let device = Device::select(ordinal)?;
         let context = device.open()?;
         let program = Program::new("probe.cu", include_str!("../../../kernels/probe.cu"));
-        let kernel = program.function(&context, "probe")?;
+        let kernel = program.kernel(&context, "probe")?;
         Ok(Self { device, stream: context.default_stream(), kernel })
     }
 
@@ -51,11 +51,10 @@ impl Prober {
         let (function, channel) = (function(job) as i32, job.gather_channel.unwrap_or(0) as i32);
         let has_lod = matches!(job.layout.placement(), Placement::Mipmapped { .. });
 
-        let mut launch = stream.launch_builder(&self.kernel);
-        launch.arg(&mut results).arg(&lookups).arg(&count);
-        launch.arg(&texture).arg(&function).arg(&channel).arg(&has_lod);
-        // SAFETY: the arguments match `probe` in kernels/probe.cu, which checks its bounds.
-        unsafe { launch.launch(cover([count], [256])) }.check("launching probe")?;
+        let arguments =
+            (&mut results, AnyPointer(&lookups), count, &texture, function, channel, has_lod);
+        // SAFETY: the words are `count` of the kernel's `Lookup`, and `results` is as long.
+        unsafe { self.kernel.launch(stream, cover([count], [256]), arguments) }?;
         stream.clone_dtoh(&results).check("downloading the results")
     }
 }

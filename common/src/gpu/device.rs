@@ -64,6 +64,11 @@ impl Device {
         CudaContext::new(self.ordinal).check(format_args!("opening a context on device {self}"))
     }
 
+    /// Whether this is no GPU, but the emulator that `scripts/emulate.sh` puts in the driver's place.
+    pub fn is_emulator(&self) -> bool {
+        self.name.starts_with("CUDA emulator")
+    }
+
     fn query(ordinal: usize) -> Result<Self> {
         let device = result::device::get(ordinal as i32).check("cuDeviceGet")?;
         let attribute = |attribute: sys::CUdevice_attribute| {

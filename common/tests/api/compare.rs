@@ -50,7 +50,21 @@ fn integers_are_not_compared_as_floats() {
 #[test]
 fn a_failure_gives_the_count_the_first_place_and_both_values() {
     let comparison = compare_data(&[1.0, 2.0, 3.0], &[1.0, 2.5, 4.0], 0.1, 0.0);
-    assert_eq!(comparison.to_string(), "2 of 3 differ, first at 1: expected 2.0, got 2.5");
+    assert_eq!(
+        comparison.to_string(),
+        "2 of 3 differ, first at 1: expected 2.0, got 2.5; largest error 1"
+    );
+}
+
+#[test]
+fn the_largest_error_counts_every_channel_and_hides_no_nan() {
+    let passing = compare_data(&[[7_u8, 9], [0, 0]], &[[9, 6], [1, 0]], 3, 0.0);
+    assert_eq!(passing.to_string(), "all 2 match; largest error 3");
+    assert_eq!(compare_l2(&[1.0, 2.0], &[1.25, 2.0], 1.0).largest_error(), Some(0.25));
+    assert!(
+        compare_data(&[f32::NAN, 1.0], &[0.0, 9.0], 0.0, 0.0).largest_error().unwrap().is_nan()
+    );
+    assert_eq!(compare_exact(&["a"], &["b"]).largest_error(), None);
 }
 
 #[test]

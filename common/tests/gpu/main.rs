@@ -10,9 +10,13 @@ mod job;
 mod random;
 
 mod copies;
+mod fills;
+mod headers;
+mod launches;
 mod lifetimes;
 mod mistakes;
 mod model_agreement;
+mod ordering;
 mod programs;
 mod round_trips;
 mod streams;
@@ -27,6 +31,12 @@ use common::{Image, Linear, Texel, Texture};
 
 /// About 50 ms on the GPU, which is ages to the host.
 const PAUSE: i64 = 100_000_000;
+
+#[track_caller]
+fn assert_says(result: common::Result<impl std::fmt::Debug>, words: &str) {
+    let message = result.unwrap_err().to_string();
+    assert!(message.contains(words), "{message}");
+}
 
 fn new_stream() -> Result<Arc<CudaStream>> {
     Ok(common::gpu::open(None)?.new_stream()?)

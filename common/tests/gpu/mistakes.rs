@@ -1,19 +1,11 @@
 //! The mistakes that take a device to make. `tests/api/mistakes.rs` has the others.
 
-use std::fmt::Debug;
-
 use common::cudarc::driver::{CudaContext, sys};
 use common::{
     Address, Array1D, Array2D, Error, LayeredArray1D, Pitched2D, Sampler, Storage, Surface,
 };
 
 use super::*;
-
-#[track_caller]
-fn assert_says(result: common::Result<impl Debug>, words: &str) {
-    let message = result.unwrap_err().to_string();
-    assert!(message.contains(words), "{message}");
-}
 
 /// `CudaContext::new` would give the same primary context again.
 fn second_context(first: &CudaContext) -> Result<Arc<CudaContext>> {

@@ -1,11 +1,10 @@
 //! The compiler.
 
 use std::fs;
-use std::num::NonZeroU32;
 use std::path::Path;
 
-use common::gpu::{Target, time_launches};
-use common::{Array2D, Error, Sampler, Storage};
+use common::gpu::Target;
+use common::{Array2D, Sampler, Storage};
 
 use super::*;
 
@@ -67,15 +66,6 @@ fn gpu_runs_ptx_for_an_older_architecture() -> Result<()> {
     let output = Linear::zeros(&stream, [32])?;
     copy.launch(&stream, &output, &texture, 0)?;
     assert_eq!(output.download()?.texels(), [7; 32]);
-    Ok(())
-}
-
-#[test]
-#[ignore = "needs a GPU"]
-fn gpu_timing_asks_for_event_tracking_to_be_off() -> Result<()> {
-    let stream = new_stream()?;
-    assert_eq!(time_launches(&stream, NonZeroU32::MIN, || Ok(())), Err(Error::EventTracking));
-    assert!(stream.context().is_event_tracking());
     Ok(())
 }
 

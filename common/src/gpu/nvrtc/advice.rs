@@ -47,12 +47,16 @@ fn for_missing_header(header: &str, nvrtc: &Nvrtc) -> String {
     )
 }
 
-/// The expression and the compiler's complaint, if the first error is in a name that we asked for.
+/// The name and the compiler's complaint, if the first error is in a name that we asked for.
 pub(super) fn bad_name(log: &str) -> Option<(&str, &str)> {
     let mut lines = log.lines().skip_while(|line| !line.contains(": error: "));
     let (_, complaint) = lines.next()?.strip_prefix("__nv_name_map")?.split_once(": error: ")?;
     let name = lines.find_map(|line| line.split_once("nv_mangled_name"));
-    Some((name.map_or("", |(_, name)| name.trim()), complaint))
+    let expression = name.map_or("", |(_, expression)| expression.trim());
+    // The expressions for a kernel's parameters have its name inside.
+    let inside =
+        expression.split_once("Nth_<decltype(").and_then(|(_, rest)| rest.rsplit_once("), "));
+    Some((inside.map_or(expression, |(name, _)| name), complaint))
 }
 
 /// The kernels in a program's `ptx`, and those in its source that yield no code until they are named.

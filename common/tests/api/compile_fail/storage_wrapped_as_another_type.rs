@@ -1,0 +1,9 @@
+use common::Storage;
+use common::shape::D1;
+use common::untyped::UntypedStorage;
+
+fn wrap<K: Storage<[f32; 4], D1>>(bytes: UntypedStorage) -> K {
+    K::from_vetted(bytes)
+}
+
+fn main() {}
