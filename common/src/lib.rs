@@ -32,6 +32,7 @@
 //! | hold them on the device | [`Linear`], [`Pitched`], [`Array`] (see [`Storage`]), [`Mipmapped`] |
 //! | read them in a kernel | [`Texture`] with a [`Sampler`] |
 //! | write an array in a kernel | [`Surface`] |
+//! | work on OpenGL's textures and buffers | [`graphics`] |
 //! | pick a GPU, compile, launch, time | [`gpu`] |
 //! | predict a lookup with no GPU | [`model`] |
 //! | check a result | [`compare`] |
@@ -61,6 +62,7 @@
 pub mod compare;
 mod description;
 pub mod gpu;
+pub mod graphics;
 #[cfg(feature = "harness")]
 pub mod harness;
 mod memory;

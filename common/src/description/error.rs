@@ -325,6 +325,55 @@ pub enum Error {
     )]
     Unmapped,
 
+    // OpenGL
+    /// The machine has no OpenGL, or no display for a window.
+    #[error("no OpenGL: {reason}")]
+    NoOpenGl {
+        /// Which of those, and what to do.
+        reason: String,
+    },
+    /// Sharing on a thread where no OpenGL context is current.
+    #[error(
+        "no OpenGL context is current on this thread: make the one that owns the object current"
+    )]
+    NoGlContext,
+    /// An OpenGL context on Mesa, or on another GPU than CUDA's.
+    #[error(
+        "CUDA device {device} cannot share with OpenGL on {renderer}: run both on one NVIDIA GPU, \
+         with NVIDIA's OpenGL driver. On a laptop, set __NV_PRIME_RENDER_OFFLOAD=1 and \
+         __GLX_VENDOR_LIBRARY_NAME=nvidia"
+    )]
+    GlOnOtherDevice {
+        /// The context's `GL_RENDERER`.
+        renderer: String,
+        /// The ordinal of CUDA's device.
+        device: usize,
+    },
+    /// A CUDA driver that cannot share with OpenGL at all.
+    #[error(
+        "this CUDA driver cannot share with OpenGL: that takes NVIDIA's own driver, outside WSL \
+         and the emulator"
+    )]
+    NoGlInterop,
+    /// A map after an OpenGL call that failed unnoticed.
+    #[error(
+        "an OpenGL call before this map failed with error {code:#06X}, as resizing a registered \
+         texture does: drop its GlResource before such a change, and register it again. For any \
+         other cause, call glGetError before the map"
+    )]
+    GlErrorPending {
+        /// What `glGetError` gave.
+        code: u32,
+    },
+    /// An OpenGL object that cannot be shared, or not in the way that was asked for.
+    #[error("cannot share {object}: {problem}")]
+    GlObject {
+        /// Its kind and name.
+        object: String,
+        /// Why, and what to do.
+        problem: String,
+    },
+
     // The driver and NVRTC
     /// A CUDA call failed.
     #[error("{call} failed: {description}")]

@@ -34,7 +34,7 @@ impl Check<()> for sys::CUresult {
     }
 }
 
-pub(super) fn driver_error(call: impl Display, code: u32) -> Error {
+pub(crate) fn driver_error(call: impl Display, code: u32) -> Error {
     let name = text_for("cuGetErrorName", code).unwrap_or_else(|| "CUDA error".to_owned());
     let description = match text_for("cuGetErrorString", code) {
         Some(words) => format!("{name} ({code}): {words}"),

@@ -90,7 +90,7 @@ pub(super) fn require(functions: &str) -> Result<()> {
 ///
 /// # Safety
 /// `F` must be the type of that function.
-pub(super) unsafe fn symbol<F: Copy>(name: &str) -> Result<F> {
+pub(crate) unsafe fn symbol<F: Copy>(name: &str) -> Result<F> {
     static PRESENT: OnceLock<bool> = OnceLock::new();
     // SAFETY: loading the driver runs only its own initialisers.
     if !*PRESENT.get_or_init(|| unsafe { sys::is_culib_present() }) {

@@ -13,9 +13,10 @@ pub(crate) mod ordering;
 mod timing;
 
 pub use check::Check;
+pub(crate) use check::driver_error;
 pub use device::{Device, devices, open};
 pub use driver::Version;
-pub(crate) use driver::driver_version;
+pub(crate) use driver::{driver_version, symbol};
 #[cfg(feature = "harness")]
 pub(crate) use faults::file_of_last_launch;
 pub use launch::{AnyPointer, Argument, Arguments, CheckedKernel, Struct, cover};

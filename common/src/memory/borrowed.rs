@@ -6,7 +6,7 @@ use cudarc::driver::{CudaStream, sys};
 
 use super::array_format;
 use crate::description::shape::ShapeKind;
-use crate::description::{Dimensions, Error, Format, Layout, Placement, Result};
+use crate::description::{Dimensions, Error, Format, Layout, Placement, Result, Scalar};
 use crate::gpu::Check;
 
 /// `CUDA_ARRAY3D_DESCRIPTOR` with a plain number for the format, which cudarc's enum may not know.
@@ -40,18 +40,24 @@ impl Descriptor {
         shape: ShapeKind,
         placement: Placement,
     ) -> Result<Layout> {
-        let describe = |shape, channels, code: u32| {
-            format!("a {shape} array with {channels} channels of CUarray_format {code:#04x}")
-        };
-        let needed = (shape, format.channels, array_format(format.scalar) as u32);
-        let given = (self.shape(), self.channels as usize, self.format);
-        if given != needed {
+        if (self.shape(), self.texel()) != (shape, Some(format)) {
+            let given = match self.texel() {
+                Some(texel) => format!("{texel}: ask for that shape and texel type"),
+                None => format!("CUarray_format {:#04x}, which is no texel type", self.format),
+            };
             return Err(Error::Mismatch {
-                needed: format!("{} for {format}", describe(needed.0, needed.1, needed.2)),
-                given: describe(given.0, given.1, given.2),
+                needed: format!("a {shape} array of {format}"),
+                given: format!("a {} array of {given}", self.shape()),
             });
         }
         Layout::new(format, shape, &Dimensions::of(shape, self.extent).0, placement)
+    }
+
+    fn texel(&self) -> Option<Format> {
+        use Scalar::*;
+        let mut scalars = [U8, I8, U16, I16, U32, I32, F16, F32].into_iter();
+        let scalar = scalars.find(|&scalar| array_format(scalar) as u32 == self.format)?;
+        Format::new(scalar, self.channels as usize).ok()
     }
 
     fn shape(&self) -> ShapeKind {
@@ -82,8 +88,8 @@ mod tests {
         assert!(borrow(<[u8; 4]>::FORMAT, ShapeKind::D3).is_err());
         assert_eq!(
             borrow(f32::FORMAT, ShapeKind::D2).unwrap_err().to_string(),
-            "expected a 2D array with 1 channels of CUarray_format 0x20 for f32, \
-             but got a 2D array with 4 channels of CUarray_format 0x01"
+            "expected a 2D array of f32, but got a 2D array of [u8; 4]: ask for that shape and \
+             texel type"
         );
     }
 }

@@ -10,7 +10,6 @@ mod copy;
 mod fill;
 mod limits;
 mod linear;
-#[expect(dead_code)]
 mod loan;
 mod mipmapped;
 mod pages;
@@ -26,7 +25,6 @@ pub use array::{
 };
 pub(crate) use limits::Limits;
 pub use linear::Linear;
-#[expect(unused_imports)]
 pub(crate) use loan::Loan;
 pub use mipmapped::Mipmapped;
 pub use pinned::PinnedImage;

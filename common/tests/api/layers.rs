@@ -19,7 +19,7 @@ fn sources(pattern: &str) -> Vec<(PathBuf, String)> {
 
 #[test]
 fn a_layer_imports_only_from_those_before_it() {
-    let layers: [(&str, &[&str]); 7] = [
+    let layers: [(&str, &[&str]); 8] = [
         ("description/**/*.rs", &["description"]),
         ("model/**/*.rs", &["description", "model"]),
         ("compare.rs", &["description"]),
@@ -27,6 +27,7 @@ fn a_layer_imports_only_from_those_before_it() {
         ("gpu/**/*.rs", &["description", "gpu"]),
         ("memory/**/*.rs", &["description", "gpu", "memory"]),
         ("texture/**/*.rs", &["description", "gpu", "memory", "texture"]),
+        ("graphics/**/*.rs", &["description", "gpu", "memory"]),
     ];
     for (files, allowed) in layers {
         for (path, code) in sources(&format!("common/src/{files}")) {
