@@ -49,28 +49,31 @@ add_program() { install -D --strip "$1" "$top/$2"; }
 
 add_tests() {
     local programs program name
-    programs=$(cargo_programs test --tests --profile "$profile")
+    programs=$(cargo_programs test --tests "${options[@]}")
     while read -r program; do
-        [[ -n $("$program" --ignored --list | tests_named gpu_) ]] || continue
+        [[ -n $("$program" --ignored --list | tests_named '(gpu|interop)_') ]] || continue
         # The name keeps cargo's hash, since two crates may each have a tests/gpu.rs.
         add_program "$program" "tests/${program##*/}"
     done <<<"$programs"
 
-    cargo build --locked --examples --profile "$profile"
+    cargo build --locked --examples "${options[@]}"
     for name in common/examples/*; do
         name=$(basename "$name" .rs)
         add_program "$bin/examples/$name" "examples/$name"
     done
-    cp scripts/run_gpu_tests.sh "$top/scripts"
+    cp scripts/{run_gpu_tests,graphics_tests}.sh "$top/scripts"
 }
 
-bin=$(build "$profile" "${samples[@]}" run_all) || die "the build failed"
+# With no Rust there, the windows could not be added later.
+options=(--profile "$profile" --features window)
+cargo build --locked --bins "${options[@]}" || die "the build failed"
+bin=$(dirname -- "$(cargo_programs run --quiet --bin run_all "${options[@]}")")
 for name in "${samples[@]}" run_all; do add_program "$bin/$name" "bin/$name"; done
 if $with_tests; then
     add_tests
 else
     for name in ceilings model_rate frames raw_costs; do
-        add_program "$(build_example "$profile" "$name")" "examples/$name"
+        add_program "$(cargo_programs run --example "$name" "${options[@]}")" "examples/$name"
     done
 fi
 

@@ -4,6 +4,8 @@ set -euo pipefail
 shopt -s nullglob
 # shellcheck source=scripts/lib.sh
 source "$(dirname -- "$(readlink -f -- "${BASH_SOURCE[0]}")")/lib.sh"
+# shellcheck source=scripts/graphics_tests.sh
+source "$scripts/graphics_tests.sh"
 
 case ${1-} in
     '') ;;
@@ -39,13 +41,19 @@ run() {
 }
 
 # The tests share one CUDA context, where a drop in one would break a graph capture in another.
-run_gpu_tests() {
-    local names
-    mapfile -t names < <("$1" --ignored --list | tests_named gpu_)
-    ((${#names[@]})) && "$1" --ignored --test-threads=1 --exact "${names[@]}"
-}
-
-for program in "${programs[@]}"; do run "tests/${program##*/}" run_gpu_tests "$program"; done
+for kind in gpu_ interop_ interop_window_; do
+    why=''
+    [[ $kind == gpu_ ]] || why=$(graphics_obstacle "$kind" "$root/bin")
+    if [[ -n $why ]]; then
+        summary+=("skipped: ${graphics_titles[$kind]}, because $why")
+        continue
+    fi
+    for program in "${programs[@]}"; do
+        mapfile -t names < <("$program" --ignored --list | tests_of_kind "$kind")
+        ((${#names[@]})) || continue
+        run "tests/${program##*/} $kind*" "$program" --ignored --test-threads=1 --exact "${names[@]}"
+    done
+done
 for program in "$root"/examples/*; do
     # The probe is a tool that waits for questions, not a program that checks itself.
     [[ $program == */probe ]] || run "examples/${program##*/}" "$program"

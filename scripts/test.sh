@@ -5,9 +5,12 @@
 #   #[ignore = "needs NVRTC"]  fn nvrtc_...
 #   #[ignore = "needs a GPU"]  fn gpu_...
 #   #[ignore = "needs a machine with no CUDA"]  fn bare_...
+# graphics_tests.sh has the names of those that need OpenGL.
 set -euo pipefail
 # shellcheck source=scripts/lib.sh
 source "$(dirname -- "$(readlink -f -- "${BASH_SOURCE[0]}")")/lib.sh"
+# shellcheck source=scripts/graphics_tests.sh
+source "$scripts/graphics_tests.sh"
 
 case ${1-} in
     '') ;;
@@ -64,8 +67,8 @@ ignored=$(cargo_test --quiet --tests -- --ignored --list) || die "the tests coul
 mapfile -t nvrtc_tests < <(tests_named nvrtc_ <<<"$ignored")
 mapfile -t gpu_tests < <(tests_named gpu_ <<<"$ignored")
 mapfile -t bare_tests < <(tests_named bare_ <<<"$ignored")
-if strays=$(grep ': test$' <<<"$ignored" | grep -vE '^(.*::)?(nvrtc|gpu|bare)_[^:]*: test$'); then
-    fail "an ignored test must be named nvrtc_*, gpu_* or bare_*, or it never runs:"$'\n'"$strays"
+if strays=$(grep ': test$' <<<"$ignored" | grep -vE '^(.*::)?(nvrtc|gpu|bare|opengl|window|interop)_[^:]*: test$'); then
+    fail "an ignored test must be named nvrtc_*, gpu_* or bare_*, or as graphics_tests.sh says, or it never runs:"$'\n'"$strays"
 fi
 
 stage "tests that need neither NVRTC nor a GPU" cargo_test
@@ -97,6 +100,8 @@ elif ! fetch_nvrtc_if_needed "$listing"; then
 else
     stage "${#gpu_tests[@]} GPU tests" run_ignored "${gpu_tests[@]}"
 fi
+
+graphics_stages "$bin"
 
 RUN_ALL=$bin/run_all stage "tests of the scripts and of installing" "$scripts/tests/run.sh"
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import cpu
 import libraries
 from jpeg import bench_jpeg
+from opengl import bench_opengl
 from samples import ProgramFailed, Programs
 from streams import bench_streams
 
@@ -118,6 +119,7 @@ def main() -> int:
     try:
         bench_gpu(programs, radii, args.save)
         bench_streams(programs)
+        bench_opengl(programs)
         cpu.bench(programs)
         bench_jpeg(programs)
     except (ProgramFailed, OSError) as error:

@@ -12,6 +12,7 @@ program "$project/scripts/fetch_nvrtc.sh" 'echo "/nvrtc/$1"'
 program "$project/scripts/tests/run.sh" ''
 only_tools
 unset LD_LIBRARY_PATH GPU CI NVRTC_12_DIR NVRTC_13_DIR
+export OPENGL=none
 export CALLS=$sandbox/calls CARGO_TARGET_DIR=target IGNORED='a::nvrtc_needs_no_gpu_here gpu_uses_nvrtc_12'
 test_sh=$project/scripts/test.sh
 run_gpu_tests=$project/scripts/run_gpu_tests.sh
@@ -27,6 +28,28 @@ test_nvrtc_tests_run_with_each_wheel_and_gpu_tests_are_skipped_aloud() {
 test_gpu_tests_run_and_count_where_there_is_a_gpu() {
     GPU='13.0 9.0' exits 0 "$test_sh" && has "$out" 'passed: 1 GPU tests'
     GPU='13.0 9.0' CARGO_FAILS=gpu_uses exits 1 "$test_sh" && has "$out" 'FAILED: 1 GPU tests'
+}
+
+test_opengl_tests_run_where_they_can_and_are_skipped_aloud_elsewhere() {
+    export IGNORED='opengl_draws opengl_emulated_copies a::window_opens interop_maps interop_window_shows'
+    exits 0 "$test_sh" && has "$out" 'skipped: tests with OpenGL, because no OpenGL'
+    CI=true exits 1 "$test_sh" && has "$out" 'CI may not skip tests with OpenGL'
+
+    program "$project/scripts/emulate.sh" '"$@"'
+    GPU='13.0 9.0' OPENGL=mesa exits 0 "$test_sh"
+    has "$(<"$CALLS")" '--exact opengl_draws ['
+    has "$out" 'skipped: tests with OpenGL on the GPU, because of Mesa'
+    has "$out" 'skipped: tests of the windows, because they need Xvfb'
+    lacks "$(<"$CALLS")" interop_
+
+    program "$sandbox/tools/Xvfb" ''
+    program "$sandbox/tools/xdotool" ''
+    OPENGL=mesa CI=true exits 0 "$test_sh"
+    has "$(<"$CALLS")" '--features window -- --ignored --exact a::window_opens ['
+    GPU='13.0 9.0' OPENGL=nvidia CARGO_FAILS=interop_maps exits 1 "$test_sh"
+    has "$out" 'FAILED: tests with OpenGL on the GPU'
+    has "$out" 'passed: tests of the windows on the GPU'
+    rm "$sandbox"/tools/{Xvfb,xdotool}
 }
 
 test_the_wrong_nvrtc_answering_is_a_failure() {
@@ -52,6 +75,9 @@ test_the_archive_runs_its_gpu_tests_and_examples() {
     GPU='13.0 9.0' exits 0 "$run_gpu_tests"
     has "$out" '<--ignored --test-threads=1 --exact gpu_uses_nvrtc_12>'
     has "$out" '2 passed, 0 failed'
+    has "$out" 'skipped: tests with OpenGL on the GPU, because no OpenGL'
+    GPU='13.0 9.0' OPENGL=nvidia IGNORED='interop_maps opengl_draws' exits 0 "$run_gpu_tests"
+    has "$out" '--exact interop_maps>'
     GPU='13.0 9.0' ROTATE=3 exits 1 "$run_gpu_tests"
     has "$out" 'FAILED: examples/rotate (exit code 3)'
 }

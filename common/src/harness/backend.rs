@@ -2,6 +2,7 @@
 
 use std::num::NonZeroU32;
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 use std::{fmt, thread};
 
 use anyhow::{Result, ensure};
@@ -94,8 +95,28 @@ impl Gpu {
     /// See [`time_launches`]. Its errors are this crate's [`Error`], as [`Check`] makes them.
     pub fn time<T>(&self, launch: impl FnMut() -> crate::Result<T>) -> crate::Result<f64> {
         let microseconds = time_launches(&self.stream, self.reps, launch)?;
-        *lock(&self.timed_file) = file_of_last_launch();
+        self.note_timed_file();
         Ok(microseconds)
+    }
+
+    /// Like [`time`](Self::time), for work that is partly another API's: the median by the wall
+    /// clock, until the stream is idle. `frame` is told how many are still to come.
+    pub fn time_frames(&self, mut frame: impl FnMut(u32) -> Result<()>) -> Result<f64> {
+        let mut times = Vec::new();
+        for to_come in (0..=self.reps.get()).rev() {
+            let start = Instant::now();
+            frame(to_come)?;
+            self.stream.synchronize().check("waiting for a frame")?;
+            times.push(start.elapsed());
+        }
+        self.note_timed_file();
+        // The first is the warm-up.
+        times[1..].sort();
+        Ok(times[times.len() / 2].as_secs_f64() * 1e6)
+    }
+
+    pub(super) fn note_timed_file(&self) {
+        *lock(&self.timed_file) = file_of_last_launch();
     }
 
     pub(super) fn take_timed_file(&self) -> Option<String> {

@@ -18,7 +18,7 @@ const WAIVED: u8 = 2;
 /// A sample's `main`: parses its `Flags` with the shared ones, calls `sample`, and reports.
 ///
 /// The exit code is 0 for a pass, 2 if a GPU was asked for and there is none or it has no NVRTC,
-/// and 1 for all else.
+/// or OpenGL was and there is none, and 1 for all else.
 pub fn main<Flags: Parser>(sample: fn(Flags, &mut Harness) -> Result<()>) -> ExitCode {
     pictures::send_notes_to(|note| console::note(note));
     let mut command = flags::with_version(SharedFlags::augment_args(Flags::command()));
@@ -73,7 +73,10 @@ fn run(
 }
 
 fn report_error(name: &str, error: &anyhow::Error, json: bool) -> u8 {
-    let waived = matches!(error.downcast_ref(), Some(Error::NoGpu { .. } | Error::NoNvrtc { .. }));
+    let waived = matches!(
+        error.downcast_ref(),
+        Some(Error::NoGpu { .. } | Error::NoNvrtc { .. } | Error::NoOpenGl { .. })
+    );
     let message = format!("{error:#}");
     console::complain(format_args!("{}: {message}", if waived { "waived" } else { "error" }));
     if json {

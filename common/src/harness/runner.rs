@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use cudarc::driver::sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_INTEGRATED;
 use pictures::{ensure_fits, ensure_host_memory};
 
@@ -64,6 +64,11 @@ impl Harness {
             device_bytes: 0,
             report,
         })
+    }
+
+    /// The GPU, unless the run is on the CPU.
+    pub fn gpu(&self) -> Option<&Gpu> {
+        if let Backend::Gpu(gpu) = &self.backend { Some(gpu) } else { None }
     }
 
     /// Refuses a size that is over the backend's limit for an array, or does not fit in memory.
@@ -176,6 +181,23 @@ impl Harness {
         })
     }
 
+    /// Like [`run`](Self::run), for one kernel in a window. The user steers the work, so it tells
+    /// its size, time and verdict only at the end.
+    pub fn run_live<T>(
+        &mut self,
+        work: impl FnOnce(Option<&Gpu>, Kernel) -> Result<(Job, Timed<T>, Verdict)>,
+    ) -> Result<T> {
+        let kernel = match self.kernels {
+            KernelChoice::Simple => Kernel::Simple,
+            KernelChoice::Tuned => Kernel::Tuned,
+            KernelChoice::All => bail!("a window shows one kernel: use --kernel simple or tuned"),
+        };
+        let (job, Timed { output, microseconds }, verdict) = work(self.gpu(), kernel)?;
+        self.gpu().into_iter().for_each(Gpu::note_timed_file);
+        self.record(&job, kernel, microseconds, verdict);
+        Ok(output)
+    }
+
     /// Writes `--output`, if it was given: `result` as `.npy`, or else what `draw` makes of it.
     /// After a failed check it writes nothing, since the file may be the only copy of the input.
     pub fn save<T: Texel, S: Shape>(
@@ -228,7 +250,7 @@ impl Harness {
     fn record(&mut self, job: &Job, kernel: Kernel, microseconds: f64, verdict: Verdict) {
         let texels: usize = job.size.iter().product();
         let bytes = texels * job.bytes_per_texel;
-        let gpu = if let Backend::Gpu(gpu) = &self.backend { Some(gpu) } else { None };
+        let gpu = self.gpu();
         let (device, kernel_file) = (gpu.map(Gpu::device), gpu.and_then(Gpu::take_timed_file));
         let fits_in_cache = device.is_some_and(|device| bytes <= device.l2_cache_bytes);
         let kernel = device.map(|_| kernel.to_string());

@@ -4,6 +4,8 @@ mod choice;
 mod cpu;
 mod expected;
 mod gpu;
+mod graphics;
+mod opengl;
 mod plan;
 mod scene;
 mod settings;
@@ -20,6 +22,7 @@ use clap::Parser;
 use common::Image;
 use common::harness::{self, BytesPerTexel, Harness, Job, Picture, Progress, Verdict, parse_size};
 use common::shape::D2;
+use display::GraphicsFlags;
 
 use expected::Expected;
 use scene::Scene;
@@ -42,9 +45,9 @@ struct Flags {
     #[arg(long, value_name = "WxH", default_value = "512x512", value_parser = parse_size::<2>)]
     size: [usize; 2],
 
-    /// What to generate
-    #[arg(long, default_value = "lights")]
-    scene: Scene,
+    /// What to generate [default: lights, or with OpenGL a 3D scene]
+    #[arg(long)]
+    scene: Option<Scene>,
 
     #[command(flatten)]
     settings: Settings,
@@ -52,6 +55,9 @@ struct Flags {
     /// Do not check the result against the definition
     #[arg(long)]
     no_verify: bool,
+
+    #[command(flatten)]
+    graphics: GraphicsFlags,
 }
 
 fn main() -> ExitCode {
@@ -59,6 +65,10 @@ fn main() -> ExitCode {
 }
 
 fn run(flags: Flags, harness: &mut Harness) -> Result<()> {
+    flags.graphics.ensure_built("post_process", cfg!(feature = "window"))?;
+    if flags.graphics.is_on() {
+        return graphics::run(&flags, harness);
+    }
     let settings = flags.settings;
     let (input, icc_profile) = load_input(&flags, harness)?;
     let size = input.size();
@@ -77,19 +87,22 @@ fn run(flags: Flags, harness: &mut Harness) -> Result<()> {
 
 /// The image, and its colour profile if it has one.
 fn load_input(flags: &Flags, harness: &mut Harness) -> Result<(Rgba, Option<Vec<u8>>)> {
+    let Some(path) = &flags.input else {
+        admit(flags, harness, flags.size)?;
+        return Ok((flags.scene.unwrap_or(Scene::Lights).draw(flags.size)?, None));
+    };
+    Progress::stage("reading the image", 0);
+    let picture = Picture::read(path, |size| admit(flags, harness, size))?;
+    Ok((Image::new(picture.size, picture.pixels)?, picture.icc_profile))
+}
+
+fn admit(flags: &Flags, harness: &mut Harness, size: [usize; 2]) -> Result<()> {
     let texel = flags.settings.texel.bytes();
     // The input, the expected image and the results of two kernels, and any copy in floats.
     let host = 16 + if texel > 4 { texel } else { 0 };
-    let mut admit = |size| {
-        harness.admit::<D2>(size, BytesPerTexel { host, device: 8 + texel })?;
-        harness.admit_pitched::<[u8; 4], D2>(size)?;
-        harness.admit_picture(size)
-    };
-    let Some(path) = &flags.input else {
-        admit(flags.size)?;
-        return Ok((flags.scene.draw(flags.size)?, None));
-    };
-    Progress::stage("reading the image", 0);
-    let picture = Picture::read(path, admit)?;
-    Ok((Image::new(picture.size, picture.pixels)?, picture.icc_profile))
+    // OpenGL's textures may lie on either side, and so may a copy of each.
+    let opengl = if flags.graphics.is_on() { 3 * texel + 14 } else { 0 };
+    harness.admit::<D2>(size, BytesPerTexel { host: host + opengl, device: 8 + texel + opengl })?;
+    harness.admit_pitched::<[u8; 4], D2>(size)?;
+    harness.admit_picture(size)
 }

@@ -11,7 +11,7 @@ use crate::Rgba;
 
 pub(crate) const LARGEST_RADIUS: usize = 256;
 
-#[derive(Args, Clone, Copy, Debug)]
+#[derive(Args, Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Settings {
     /// The radius of the disc in pixels, from 0 to 256
     #[arg(long, default_value = "8", value_parser = |text: &str| up_to(text, LARGEST_RADIUS))]

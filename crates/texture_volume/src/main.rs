@@ -4,6 +4,8 @@ mod choice;
 mod cpu;
 mod expected;
 mod gpu;
+mod graphics;
+mod opengl;
 #[cfg(test)]
 mod tests;
 mod tuned;
@@ -16,6 +18,7 @@ use common::Image;
 use common::harness::{self, BytesPerTexel, Harness, Job, Picture, Verdict};
 use common::harness::{parallel_image, parse_size};
 use common::shape::D3;
+use display::GraphicsFlags;
 
 /// Each texel is blue, green, red and alpha, in that order.
 type Volume = Image<[u8; 4], D3>;
@@ -26,17 +29,25 @@ struct Flags {
     /// Width, height and depth
     #[arg(long, value_name = "WxHxD", default_value = "64x64x32", value_parser = parse_size::<3>)]
     size: [usize; 3],
+
+    #[command(flatten)]
+    graphics: GraphicsFlags,
 }
 
 fn main() -> ExitCode {
     harness::main(run)
 }
 
-fn run(Flags { size }: Flags, harness: &mut Harness) -> Result<()> {
-    harness.admit::<D3>(size, BytesPerTexel { host: 12, device: 8 })?;
+fn run(Flags { size, graphics }: Flags, harness: &mut Harness) -> Result<()> {
+    graphics.ensure_built("texture_volume", cfg!(feature = "window"))?;
+    let host = if graphics.is_on() { 20 } else { 12 };
+    harness.admit::<D3>(size, BytesPerTexel { host, device: 8 })?;
     harness.admit_pitched::<[u8; 4], D3>(size)?;
     harness.admit_picture(sheet_size(size))?;
     let expected = expected::volume(size)?;
+    if graphics.is_on() {
+        return graphics::run(graphics, &expected, harness);
+    }
 
     let output = harness.run(
         Job::new("paint", &size, 4).rate_unit("Mtexels/s"),

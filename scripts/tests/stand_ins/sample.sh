@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Stands in for the sample that it is named after, and logs its arguments in $CALLS.
 #   GPU="DRIVER CAPABILITY"  there is a GPU, and NVRTC too if LD_LIBRARY_PATH starts with /nvrtc/
+#   OPENGL                   none, or mesa for one that cannot share with the GPU
 #   FATE_<name>              wrong, error, waive, crash or lie, in place of a pass
 name=${0##*/}
 read -r driver capability <<<"${GPU:-}"
@@ -18,6 +19,13 @@ if [[ $1 == --list-devices ]]; then
         *) echo "Compiler: NVRTC was not found" ;;
     esac
     exit
+fi
+
+if [[ $* == *--graphics=opengl* ]]; then
+    [[ -n $driver || $1 != --backend=gpu ]] || { echo "waived: no GPU" >&2; exit 2; }
+    [[ ${OPENGL:-} != none ]] || { echo "waived: no OpenGL" >&2; exit 2; }
+    [[ ${OPENGL:-} != mesa ]] || echo "Frames go through the host, because of Mesa"
+    exit 0
 fi
 
 echo "$name$(printf ' <%s>' "$@")" >>"$CALLS"

@@ -8,9 +8,13 @@ mod machine;
 mod outcome;
 mod sample;
 #[cfg(target_os = "linux")]
+mod screen;
+#[cfg(target_os = "linux")]
 pub mod stand_ins;
 
 #[cfg(target_os = "linux")]
 pub use machine::Machine;
 pub use outcome::Outcome;
 pub use sample::Sample;
+#[cfg(target_os = "linux")]
+pub use screen::{Screen, Window};

@@ -1,0 +1,59 @@
+# The tests that need OpenGL, for test.sh and run_gpu_tests.sh. Source it after lib.sh.
+#   opengl_*           need any OpenGL, such as Mesa
+#   opengl_emulated_*  also need the emulator
+#   window_*           need OpenGL, Xvfb and xdotool, and start an X server of their own
+#   interop_*          need OpenGL on the GPU that CUDA has
+#   interop_window_*   also need Xvfb and xdotool
+# shellcheck shell=bash disable=SC2154
+
+declare -A graphics_titles=(
+    [opengl_]="tests with OpenGL"
+    [opengl_emulated_]="tests with OpenGL and the emulator"
+    [window_]="tests of the windows"
+    [interop_]="tests with OpenGL on the GPU"
+    [interop_window_]="tests of the windows on the GPU"
+)
+
+# tests_of_kind KIND: filters a test program's `--list` to that kind alone.
+tests_of_kind() { tests_named "$1" | sed -E "/$1(emulated|window)_/d"; }
+
+# graphics_obstacle KIND BIN: why this machine cannot run tests of that kind, or nothing.
+graphics_obstacle() {
+    local backend=cpu said
+    if [[ $1 == *window_ ]] && ! { have Xvfb && have xdotool; }; then
+        echo "they need Xvfb and xdotool"
+    elif [[ $1 == *emulated_ && -z ${NVRTC_13_DIR:-} ]]; then
+        echo "the emulator has no NVRTC"
+    else
+        [[ $1 != interop_* ]] || backend=gpu
+        # Any other failure is for the tests to show.
+        said=$("$2/texture_volume" "--backend=$backend" --graphics=opengl --size=1x1x1 --reps=1 2>&1) || true
+        sed -n 's/^waived: //p' <<<"$said"
+        [[ $backend == cpu ]] || sed -n 's/.*Frames go through the host, because //p' <<<"$said"
+    fi
+}
+
+# graphics_stages BIN: test.sh's part. The windows take a build of their own, so they come last.
+graphics_stages() {
+    local kind why
+    for kind in opengl_ opengl_emulated_ interop_ window_ interop_window_; do
+        why=$(graphics_obstacle "$kind" "$1")
+        if [[ -z $why ]]; then
+            stage "${graphics_titles[$kind]}" run_graphics_tests "$kind"
+        else
+            note "skipped: ${graphics_titles[$kind]}, because $why"
+            [[ ${CI:-} != true || $kind == interop_* ]] || fail "CI may not skip ${graphics_titles[$kind]}"
+        fi
+    done
+}
+
+run_graphics_tests() {
+    local cargo=(cargo test --locked --no-fail-fast --tests) names
+    [[ $1 != *window_ ]] || cargo+=(-p display -p post_process -p texture_volume --features window)
+    mapfile -t names < <("${cargo[@]}" --quiet -- --ignored --list | tests_of_kind "$1")
+    ((${#names[@]})) || { say "error: no test is named $1*"; return 1; }
+    [[ $1 != *emulated_ ]] || cargo=("$scripts/emulate.sh" "${cargo[@]}")
+    "${cargo[@]}" -- --ignored --exact "${names[@]}" || return
+    # Only this build has the plain tests of the windows' code.
+    [[ $1 != window_ ]] || "${cargo[@]}" -- graphics:: window
+}
