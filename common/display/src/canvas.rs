@@ -29,7 +29,7 @@ impl<T: Color> Canvas<T> {
         canvas.complete()
     }
 
-    /// Adds a depth buffer, so that near triangles hide far ones.
+    /// Adds a depth buffer, for [`draw_solid`](Self::draw_solid).
     pub fn with_depth(mut self) -> Result<Self> {
         let [width, height] = self.size().map(|length| length as i32);
         // SAFETY: the context is current, and the renderbuffer is its own.
@@ -43,16 +43,27 @@ impl<T: Color> Canvas<T> {
         self.complete()
     }
 
-    /// Forgets how near all that was drawn is.
-    pub fn clear_depth(&self) {
-        // SAFETY: the context is current.
-        unsafe { self.bind().clear(glow::DEPTH_BUFFER_BIT) };
-    }
-
     /// Draws with the values and textures that `shader` was last given.
     pub fn draw(&self, shader: &Shader) -> Result<()> {
         self.bind();
         shader.draw([0, 0], self.size())
+    }
+
+    /// Like [`draw`](Self::draw), but near triangles hide far ones. They must lie in a square in
+    /// the middle, which takes `share` of the shorter side, since only its depths are cleared.
+    pub fn draw_solid(&self, shader: &Shader, share: f32) -> Result<()> {
+        let [width, height] = self.size().map(|length| length as i32);
+        let side = (share * width.min(height) as f32).ceil() as i32;
+        let (raw, tests) = (self.bind(), [glow::SCISSOR_TEST, glow::DEPTH_TEST]);
+        // SAFETY: the context is current.
+        unsafe {
+            raw.scissor((width - side) / 2, (height - side) / 2, side, side);
+            tests.into_iter().for_each(|test| raw.enable(test));
+            raw.clear(glow::DEPTH_BUFFER_BIT);
+            let drawn = self.draw(shader);
+            tests.into_iter().for_each(|test| raw.disable(test));
+            drawn
+        }
     }
 
     fn bind(&self) -> &glow::Context {

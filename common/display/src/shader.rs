@@ -17,20 +17,19 @@ void main() {
 pub struct Shader {
     gl: Gl,
     program: glow::Program,
-    /// `None` for every pixel.
-    triangles: Option<u16>,
+    triangles: u16,
 }
 
 impl Shader {
     /// Runs `fragment` for every pixel. Its `in vec2 place` goes from 0 to 1 across the target.
     pub fn for_each_pixel(gl: &Gl, fragment: &str) -> Result<Self> {
-        Self::link(gl, None, [COVER, fragment])
+        Self::link(gl, 1, [COVER, fragment])
     }
 
     /// Draws the fronts of triangles, whose corners the vertex stage works out from `gl_VertexID`.
     /// `source` holds both stages, and the macro `VERTEX` tells them apart.
     pub fn for_triangles(gl: &Gl, triangles: u16, source: &str) -> Result<Self> {
-        Self::link(gl, Some(triangles), [&format!("#define VERTEX\n{source}"), source])
+        Self::link(gl, triangles, [&format!("#define VERTEX\n{source}"), source])
     }
 
     /// Sets a `float` or a `vec2`, `vec3` or `vec4`.
@@ -70,16 +69,12 @@ impl Shader {
         unsafe {
             raw.use_program(Some(self.program));
             raw.viewport(x as i32, y as i32, width as i32, height as i32);
-            match self.triangles {
-                Some(_) => raw.enable(glow::DEPTH_TEST),
-                None => raw.disable(glow::DEPTH_TEST),
-            }
-            raw.draw_arrays(glow::TRIANGLES, 0, 3 * i32::from(self.triangles.unwrap_or(1)));
+            raw.draw_arrays(glow::TRIANGLES, 0, 3 * i32::from(self.triangles));
         }
         self.gl.check("drawing")
     }
 
-    fn link(gl: &Gl, triangles: Option<u16>, sources: [&str; 2]) -> Result<Self> {
+    fn link(gl: &Gl, triangles: u16, sources: [&str; 2]) -> Result<Self> {
         let raw = gl.raw();
         // SAFETY: the context is current, and the objects are its own.
         unsafe {

@@ -1,6 +1,6 @@
 // A glossy tube along a trefoil knot. It has LENGTH x GIRTH squares.
 #ifdef VERTEX
-out vec3 normal, to_eye, to_light[LIGHTS], paint;
+out vec3 normal, matt;
 
 vec3 tumbled(vec3 v) {
   v.xy = turned(v.xy, 0.25 * time);
@@ -24,25 +24,28 @@ void main() {
   vec3 position = tumbled(knot(angles.x) + 0.46 * outward);
 
   normal = tumbled(outward);
-  to_eye = normalize(EYE - position);
-  for (int i = 0; i < LIGHTS; ++i) to_light[i] = normalize(light_position(i) - position);
-  paint = vec3(0.46, 0.36, 0.52) + vec3(0.44, 0.28, 0.36) * cos(angles.x + vec3(0.0, 2.6, 3.9));
   gl_Position = projected(position);
+
+  // Soft light changes slowly, so once for each vertex is enough.
+  vec3 paint = vec3(0.46, 0.36, 0.52) + vec3(0.44, 0.28, 0.36) * cos(angles.x + vec3(0.0, 2.6, 3.9));
+  float rim = 1.0 - abs(dot(normal, normalize(EYE - position)));
+  matt = 0.22 * paint + rim * rim * rim * vec3(0.22, 0.16, 0.34);
+  for (int i = 0; i < LIGHTS; ++i) {
+    matt += 0.55 * TINTS[i] * paint * max(dot(normal, normalize(light_position(i) - position)), 0.0);
+  }
 }
 #else
-in vec3 normal, to_eye, to_light[LIGHTS], paint;
+in vec3 normal, matt;
 out vec4 color;
 
+// Where the surface faces one of these ways, it mirrors a distant lamp.
+const mat3 MIRRORS = mat3(normalize(vec3(0.45, 0.4, 1.0)), normalize(vec3(-0.6, 0.25, 1.0)),
+                          normalize(vec3(0.1, -0.6, 1.0)));
+
 void main() {
-  vec3 n = normalize(normal), mirrored = reflect(-normalize(to_eye), n);
-  float rim = 1.0 - abs(dot(n, to_eye));
-  vec3 sum = 0.22 * paint + rim * rim * rim * vec3(0.22, 0.16, 0.34);
-  for (int i = 0; i < LIGHTS; ++i) {
-    vec3 light = normalize(to_light[i]);
-    float glint = max(dot(mirrored, light), 0.0);
-    sum += TINTS[i] * (0.55 * paint * max(dot(n, light), 0.0) + 1.5 * pow(glint, 70.0));
-  }
+  vec3 glints = max(normalize(normal) * MIRRORS, 0.0);
+  for (int i = 0; i < 8; ++i) glints *= glints;
   // A float texture would keep values over 1, and the blur is defined on bytes.
-  color = vec4(clamp(sum, 0.0, 1.0), 1.0);
+  color = vec4(clamp(matt + 1.5 * mat3(TINTS[0], TINTS[1], TINTS[2]) * glints, 0.0, 1.0), 1.0);
 }
 #endif

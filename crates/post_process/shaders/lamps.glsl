@@ -1,4 +1,4 @@
-// Small discs that face the eye: first the lights, then a slow swirl of lamps behind the knot.
+// Small discs that face the eye: first the lights, then a slow swirl of distant lamps.
 #ifdef VERTEX
 out vec2 offset;
 flat out vec3 tint;

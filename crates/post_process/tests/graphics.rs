@@ -5,7 +5,7 @@
 #![cfg(target_os = "linux")]
 
 use image::{Rgba, RgbaImage};
-use testkit::{Outcome, Sample};
+use testkit::{Machine, Outcome, Sample};
 
 /// Read at run time, so that the tests also run from an archive.
 fn binary() -> String {
@@ -64,6 +64,13 @@ fn blurs_the_scene_and_pictures(way: Way) {
 #[ignore = "needs OpenGL"]
 fn opengl_runs_are_exact_and_equal_the_plain_ones() {
     blurs_the_scene_and_pictures(CPU);
+}
+
+#[test]
+#[ignore = "needs OpenGL"]
+fn opengl_runs_fail_if_the_kernel_does_nothing() {
+    let outcome = Machine::complete(&binary()).run("--graphics opengl --size 9x5").exits(1);
+    assert_eq!(outcome.runs("mismatches"), [45]);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! `--graphics opengl` and `--window` from the outside. post_process's tests cover what they share.
 #![cfg(target_os = "linux")]
 
-use testkit::{Outcome, Sample};
+use testkit::{Machine, Outcome, Sample};
 
 /// Read at run time, so that the tests also run from an archive.
 fn binary() -> String {
@@ -39,6 +39,13 @@ fn paints_each_size(way: Way) {
 #[ignore = "needs OpenGL"]
 fn opengl_runs_are_exact_and_equal_the_plain_ones() {
     paints_each_size(CPU);
+}
+
+#[test]
+#[ignore = "needs OpenGL"]
+fn opengl_runs_fail_if_the_kernel_does_nothing() {
+    let outcome = Machine::complete(&binary()).run("--graphics opengl --size 5x3x2").exits(1);
+    assert_eq!(outcome.runs("mismatches"), [30]);
 }
 
 #[test]
