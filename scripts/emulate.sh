@@ -26,19 +26,29 @@ case ${1-} in
 esac
 (($#)) || give_up "name a command to run; try --help"
 
-target=${CARGO_TARGET_DIR:-$root/target}
-build=(cargo build --locked --package emulator --target-dir "$target")
-[[ ! -e $target/debug/libemulator.so ]] || build+=(--quiet)
-(cd "$root" && env -u CARGO_BUILD_TARGET "${build[@]}") >&2 || give_up "the emulator did not build"
-nvrtc=$("$scripts/fetch_nvrtc.sh" "${EMULATOR_NVRTC:-13}") || give_up "NVRTC could not be fetched"
+# An archive from dist.sh has it ready.
+driver=$root/emulated-driver
+if [[ -f $root/Cargo.toml ]]; then
+    target=${CARGO_TARGET_DIR:-$root/target}
+    build=(cargo build --locked --package emulator --target-dir "$target")
+    [[ ! -e $target/debug/libemulator.so ]] || build+=(--quiet)
+    (cd "$root" && env -u CARGO_BUILD_TARGET "${build[@]}") >&2 || give_up "the emulator did not build"
+    # It takes the driver's name in a folder of its own, where no other run finds it.
+    driver=$target/debug/emulated-driver
+    mkdir -p "$driver"
+    ln -s ../libemulator.so "$driver/libcuda.so" 2>/dev/null || true
+fi
+[[ -e $driver/libcuda.so ]] || give_up "there is no $driver/libcuda.so"
+LD_LIBRARY_PATH=$(library_path_with "$driver")
 
-# Under the driver's name it lies in a folder of its own, where no other run finds it.
-driver=$target/debug/emulated-driver
-mkdir -p "$driver"
-ln -s ../libemulator.so "$driver/libcuda.so" 2>/dev/null || [[ -e $driver/libcuda.so ]] ||
-    give_up "cannot create $driver/libcuda.so"
-
-LD_LIBRARY_PATH=$(library_path_with "$driver:$nvrtc")
+# It comes last, so that an NVRTC on the caller's own path still wins.
+if [[ $(PATH=$PATH:/sbin ldconfig -p 2>/dev/null) != *libnvrtc.so.1[23]* ]]; then
+    if nvrtc=$("$scripts/fetch_nvrtc.sh" 13); then
+        LD_LIBRARY_PATH+=:$nvrtc
+    else
+        say "warning: NVRTC could not be fetched"
+    fi
+fi
 export LD_LIBRARY_PATH CUDA_FORCE_PTX_JIT=1
 # A choice among the machine's GPUs would hide the emulator's one device.
 unset CUDA_VISIBLE_DEVICES

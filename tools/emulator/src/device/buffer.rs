@@ -67,13 +67,13 @@ impl Buffer {
         self.start.as_ptr().wrapping_add(at)
     }
 
-    #[inline]
+    #[inline(always)]
     #[expect(clippy::unnecessary_cast, reason = "one of the four atomics is 64 bits wide")]
     pub(crate) fn load(&self, at: usize, size: usize) -> u64 {
         with_atomic!(self, at, size, |cell| cell.load(Acquire) as u64)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn store(&self, at: usize, size: usize, value: u64) {
         with_atomic!(self, at, size, |cell| cell.store(value as _, Release));
     }

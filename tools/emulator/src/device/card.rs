@@ -3,6 +3,7 @@
 use crate::machine::Shape;
 use crate::program::Program;
 
+/// `Device::is_emulator` goes by its start.
 pub(crate) const NAME: &str = "CUDA emulator on the CPU";
 pub(crate) const ARCHITECTURE: u32 = 75;
 pub(crate) const MULTIPROCESSORS: u32 = 14;

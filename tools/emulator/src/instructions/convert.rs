@@ -88,10 +88,13 @@ pub(super) fn decode(d: &mut Decoder) -> Result<Action> {
             })
         }
         (false, true, None) => Err(d.unknown()),
-        (true, true, Some(rounding)) => {
-            d.map(from, move |[a]| output.write(rounding.to_integer(input.read(a))))
-        }
-        (true, true, None) => d.map(from, move |[a]| output.write(input.read(a))),
+        (true, true, _) => d.map(from, move |[a]| match input.read(a) {
+            // Only to or from a double does a NaN keep its bits.
+            x if x.is_nan() && from.bits.max(to.bits) == 64 && !f.saturates => {
+                output.write_nan(if input.flushes { input.read(input.write(x)) } else { x })
+            }
+            x => output.write(whole.map_or(x, |rounding| rounding.to_integer(x))),
+        }),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::rounding::{Float, Rounding, side_of};
+use super::rounding::{Float, QUIET, Rounding, side_of};
 use crate::error::Result;
 use crate::program::{Action, Decoder};
 use crate::ptx::{Kind, Type};
@@ -74,12 +74,17 @@ fn map<const N: usize>(
     f: Float,
     function: impl Fn([f64; N]) -> u64 + Send + Sync + 'static,
 ) -> Result<Action> {
-    let is_pair = ty.kind == Kind::Halves;
+    // Which NaN a double passes on, if it gets several.
+    let order = if d.name == "div" { [0, 1, 2] } else { [1, 2, 0] };
     d.map(ty, move |operands: [u64; N]| {
         let low = function(operands.map(|bits| f.read(bits)));
-        match is_pair {
-            true => low | function(operands.map(|bits| f.read(bits >> 16))) << 16,
-            false => low,
+        match ty.kind {
+            Kind::Halves => low | function(operands.map(|bits| f.read(bits >> 16))) << 16,
+            _ if f.bits == 64 && f.read(low).is_nan() => {
+                let mut given = order.iter().filter_map(|&i| operands.get(i));
+                given.find(|&&bits| f.read(bits).is_nan()).map_or(0xFFF8 << 48, |nan| nan | QUIET)
+            }
+            _ => low,
         }
     })
 }

@@ -71,9 +71,11 @@ fn dot_product(d: &mut Decoder, part: Type, first_byte: u32) -> Result<Action> {
 }
 
 fn with_carry(d: &mut Decoder, ty: Type, sets_carry: bool) -> Result<Action> {
-    let carry_in = if d.name.ends_with('c') { Source::of(CARRY) } else { Source::constant(0) };
+    // A subtraction adds the complement and 1, so its flag means that it did not borrow.
+    let complement = if d.name.starts_with("sub") { u64::MAX } else { 0 };
+    let carry_in =
+        if d.name.ends_with('c') { Source::of(CARRY) } else { Source::constant(complement) };
     let carry_out = if sets_carry { CARRY } else { SINK };
-    let sign = if d.name.starts_with("sub") { -1 } else { 1 };
     let product = d.name.starts_with("mad").then(|| product(d, ty)).transpose()?;
     let (target, sources) = match product {
         Some(_) => d.target_and_sources(ty)?,
@@ -83,7 +85,10 @@ fn with_carry(d: &mut Decoder, ty: Type, sets_carry: bool) -> Result<Action> {
         let ([a, b, c], carry) = (sources.map(|source| warp.read(source)), warp.read(carry_in));
         let sum = |i: usize| {
             let first = product.as_ref().map_or(a[i], |product| product(a[i], b[i]));
-            i128::from(ty.cut(first)) + sign * (i128::from(ty.cut(c[i])) + i128::from(carry[i] & 1))
+            [ty.cut(first), ty.cut(c[i] ^ complement), carry[i] & 1]
+                .map(u128::from)
+                .iter()
+                .sum::<u128>()
         };
         warp.write(target, lanes, |lane| sum(lane) as u64);
         warp.write(carry_out, lanes, |lane| (sum(lane) >> ty.bits) as u64);

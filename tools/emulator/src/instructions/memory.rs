@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{Ordering, fence};
 
-use super::rounding::Float;
+use super::rounding::{Float, QUIET};
 use crate::error::Result;
 use crate::machine::{self, each};
 use crate::program::{Action, Decoder, SINK, Source, ZERO, compute};
@@ -61,14 +61,18 @@ pub(super) fn decode_atomic(d: &mut Decoder) -> Result<Action> {
     let ((space, address), ty) = (address(d, place)?, d.ty()?);
     let (b, c) =
         (d.source(b, ty)?, c.first().map_or(Ok(Source::constant(0)), |c| d.source(c, ty))?);
-    let update = update(d, ty, space)?;
+    let update = update(d, ty)?;
     compute(move |warp, lanes| {
         warp.poll();
         let mut old = [0; 32];
         for lane in each(lanes) {
-            let (b, c) = (warp.get(b, lane), warp.get(c, lane));
+            let (b, c) = (ty.cut(warp.get(b, lane)), warp.get(c, lane));
+            let place = machine::generic(space, warp.get(address, lane));
+            let is_global = ty.is_float() && warp.space_of(place) == Space::Global;
             let (buffer, at) = warp.access(lane, space, address, ty.bytes(), "atomic access")?;
-            old[lane] = buffer.update(at, ty.bytes(), |old| update(old, ty.cut(b), c));
+            old[lane] = buffer.update(at, ty.bytes(), |old| {
+                update(old, b, if ty.is_float() { is_global.into() } else { c })
+            });
         }
         warp.write(target, lanes, |lane| old[lane]);
         Ok(())
@@ -77,17 +81,26 @@ pub(super) fn decode_atomic(d: &mut Decoder) -> Result<Action> {
 
 type Update = Box<dyn Fn(u64, u64, u64) -> u64 + Send + Sync>;
 
-/// The new value of an atomic, from the old one and the operands.
-pub(super) fn update(d: &mut Decoder, ty: Type, space: Option<Space>) -> Result<Update> {
+/// The new value of an atomic, from the old one and the operands. Where floats are added, the last
+/// is 1 for global memory. Its adder flushes an `f32`, and passes on an `f64` NaN as it is.
+pub(super) fn update(d: &mut Decoder, ty: Type) -> Result<Update> {
     d.flag("noftz");
-    // The adder for `f32` in global memory flushes denormals.
-    let f = Float { flushes: ty == Type::F32 && space != Some(Space::Shared), ..Float::plain(ty) };
-    let add = move |a, b| f.write(f.read(a) + f.read(b));
+    let f = Float::plain(ty);
+    let add = move |a, b, is_global: u64| {
+        let f = Float { flushes: f.bits == 32 && is_global == 1, ..f };
+        let nan = if is_global == 1 { [b, a] } else { [a, b] }
+            .into_iter()
+            .find(|&x| f.bits == 64 && f.read(x).is_nan());
+        nan.map_or(
+            f.write(f.read(a) + f.read(b)),
+            |nan| if is_global == 1 { nan } else { nan | QUIET },
+        )
+    };
     Ok(match d.choice("add and or xor min max inc dec exch cas")? {
         "add" if ty.kind == Kind::Halves => {
-            Box::new(move |old, b, _| add(old, b) | add(old >> 16, b >> 16) << 16)
+            Box::new(move |old, b, c| add(old, b, c) | add(old >> 16, b >> 16, c) << 16)
         }
-        "add" if ty.is_float() => Box::new(move |old, b, _| add(old, b)),
+        "add" if ty.is_float() => Box::new(add),
         "exch" => Box::new(|_, b, _| b),
         _ if ty.is_float() => return Err(d.unknown()),
         "add" => Box::new(|old, b, _| old.wrapping_add(b)),

@@ -30,19 +30,21 @@ pub(super) fn format(
             text.push(byte);
             continue;
         }
-        let mut pattern = String::from("%");
+        let (mut pattern, mut has_star_precision) = (String::from("%"), false);
         let conversion = loop {
             match rest.next().map(char::from) {
-                Some('*') => match argument(4)? as i32 {
-                    // A negative precision counts as none.
-                    ..0 if pattern.ends_with('.') => drop(pattern.pop()),
-                    number => pattern += &number.to_string(),
-                },
+                Some('*') => {
+                    has_star_precision |= pattern.ends_with('.');
+                    pattern += &(argument(4)? as i32).to_string();
+                }
                 Some(c) if "-+ #.0123456789hlzjt".contains(c) => pattern.push(c),
                 other => break other,
             }
         };
         pattern.extend(conversion);
+        if pattern.contains(['z', 'j', 't']) || pattern.contains("hh") || has_star_precision {
+            warp.warn(lane, "a GPU's printf does not know z, j, t, hh or .*, and prints nonsense");
+        }
         let is_long = pattern.contains(['l', 'z', 'j', 't']);
         let c_pattern = format!("{pattern}\0");
         // The variadic call needs each argument in its own type.

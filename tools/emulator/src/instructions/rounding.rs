@@ -10,6 +10,9 @@ use half::f16;
 use crate::program::Decoder;
 use crate::ptx::{Kind, Type};
 
+/// The bit that makes a NaN of `f64` a quiet one.
+pub(super) const QUIET: u64 = 1 << 51;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Rounding {
     Nearest,
@@ -117,6 +120,13 @@ impl Float {
             32 => (self.narrow(x) as f32).to_bits().into(),
             _ => f16::from_f64(self.narrow(x)).to_bits().into(),
         }
+    }
+
+    /// The quiet NaN with the sign of `nan`, and as many of its bits as fit.
+    pub(super) fn write_nan(self, nan: f64) -> u64 {
+        let (bits, fraction_bits) = (nan.to_bits() | QUIET, self.format().0);
+        let magnitude = bits >> (52 - fraction_bits) & u64::MAX >> (65 - self.bits);
+        bits >> 63 << (self.bits - 1) | magnitude
     }
 
     /// Rounds a result that is `x` to nearest in `f64`, and lies on `side` of the true one.

@@ -47,7 +47,7 @@ pub(super) fn decode(d: &mut Decoder) -> Result<Action> {
         });
     }
     let sources = d.sources(data.items(), ty)?;
-    let update = (d.name == "sured").then(|| update(d, ty, None)).transpose()?;
+    let update = (d.name == "sured").then(|| update(d, ty)).transpose()?;
     compute(move |warp, lanes| {
         for lane in each(lanes) {
             let Some((buffer, at)) = locate(warp, lane, &place, bytes, boundary)? else { continue };
@@ -80,26 +80,29 @@ fn locate<'a>(
     let (layout, [row, height, slices]) = (array.layout, array.byte_extent());
     // Kernels name the faces of a cubemap as layers.
     let is_cube = matches!(layout.shape(), ShapeKind::Cube | ShapeKind::LayeredCube);
-    if place.shape != if is_cube { ShapeKind::Layered2D } else { layout.shape() } {
+    let shape = if is_cube { ShapeKind::Layered2D } else { layout.shape() };
+    if place.shape != shape {
         warp.warn(
             lane,
             format_args!("a {} access does not suit a surface over {layout}", place.shape),
         );
-        return Ok(None);
+        if (place.shape, shape) != (ShapeKind::D2, ShapeKind::Layered2D) {
+            return Ok(None);
+        }
     }
 
     let [x, y, z] = place.point.map(|source| i64::from(warp.get(source, lane) as i32));
     let wanted = [x, y, z + i64::from(warp.get(place.layer, lane) as u16)];
     if x % bytes as i64 != 0 {
         let message =
-            format!("a {bytes}-byte surface access at x = {x} is misaligned: x counts bytes");
+            format!("{bytes}-byte surface access at x = {x} is misaligned: x counts bytes");
         return fault(Status::CUDA_ERROR_MISALIGNED_ADDRESS, message);
     }
     let last = [(row / bytes * bytes).saturating_sub(bytes), height - 1, slices - 1];
     let inside = [0, 1, 2].map(|axis| wanted[axis].clamp(0, last[axis] as i64));
     if (inside != wanted && boundary != Boundary::Clamp) || bytes > row {
         let message = format!(
-            "a {bytes}-byte surface access at {wanted:?} is out of bounds of {layout}: x counts bytes"
+            "{bytes}-byte surface access at {wanted:?} is out of bounds of {layout}: x counts bytes"
         );
         return if boundary == Boundary::Zero {
             Ok(None)

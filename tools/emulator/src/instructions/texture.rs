@@ -2,6 +2,7 @@
 
 use std::array;
 
+use common::cudarc::driver::sys;
 use common::model::UntypedTexture;
 use common::shape::ShapeKind;
 use common::untyped::Placement;
@@ -70,7 +71,7 @@ pub(super) fn decode(d: &mut Decoder) -> Result<Action> {
             three(d, x.items(), 3, coordinate)?,
             three(d, y.items(), 3, coordinate)?,
         ]),
-        (Some(channel), []) if d.name == "tld4" && place.shape == ShapeKind::D2 => {
+        (Some(channel), []) if d.name == "tld4" => {
             Lookup::Gather("rgba".find(channel).ok_or_else(|| d.unknown())?)
         }
         _ => return Err(d.malformed()),
@@ -133,9 +134,16 @@ pub(super) fn freed(kind: &str) -> Error {
     Error::new(Status::CUDA_ERROR_ILLEGAL_ADDRESS, format_args!("the {kind}'s memory was freed"))
 }
 
-fn suits(texture: &Texture, place: &Place, lookup: &Lookup) -> bool {
+/// Whether a GPU finds texels, and not zeros. It takes rows, planes and their layers for each other.
+fn finds_texels(texture: &Texture, place: &Place, lookup: &Lookup) -> bool {
+    let family = |shape| match shape {
+        ShapeKind::D3 => ShapeKind::D3,
+        ShapeKind::Cube | ShapeKind::LayeredCube => ShapeKind::Cube,
+        _ => ShapeKind::D2,
+    };
     let is_linear = texture.layout.placement() == Placement::Linear;
-    texture.layout.shape() == place.shape && is_linear == matches!(lookup, Lookup::Fetch)
+    family(texture.layout.shape()) == family(place.shape)
+        && is_linear == matches!(lookup, Lookup::Fetch)
 }
 
 /// Warns of the mistakes that a GPU answers with nonsense.
@@ -148,7 +156,7 @@ fn check(
     result: Type,
 ) {
     let (layout, shape) = (texture.layout, place.shape);
-    if !suits(texture, place, lookup) {
+    if layout.shape() != shape || !finds_texels(texture, place, lookup) {
         let call = match lookup {
             Lookup::Fetch => "tex1Dfetch",
             _ => function_name(shape),
@@ -193,14 +201,18 @@ fn look_up(
     let float = |source| f32::from_bits(warp.get(source, lane) as u32);
     let (point, layer) = (place.point.map(float), warp.get(place.layer, lane) as i32);
     Ok(match *lookup {
-        _ if !suits(texture, place, lookup) => [0; 4],
+        _ if !finds_texels(texture, place, lookup) => [0; 4],
         Lookup::Fetch => model.fetch(point[0].to_bits() as i32),
         Lookup::Level(lod) => model.sample(point, layer, float(lod)),
         Lookup::Gradient(gradients) => {
             let gradients = gradients.map(|gradient| gradient.map(float));
-            model.sample(point, layer, gradient::level_of_detail(texture, point, gradients)?)
+            let warn = |message: &str| warp.warn(lane, message);
+            model.sample(point, layer, gradient::level_of_detail(texture, point, gradients, warn)?)
         }
-        Lookup::Gather(channel) => model.gather([point[0], point[1]], channel)?,
+        Lookup::Gather(_) if texture.has(sys::CU_TRSF_SEAMLESS_CUBEMAP) => {
+            return Err(Error::lacks("a gather from a seamless cubemap"));
+        }
+        Lookup::Gather(channel) => model.gather_at(point, layer, channel),
     })
 }
 

@@ -24,7 +24,9 @@ pub(super) fn decode(d: &mut Decoder) -> Result<Action> {
     let (a, a_bits, a_parts) = select(a, count, 0);
     let (b, b_bits, b_parts) = select(b, count, if count == 1 { 0 } else { count });
     let (target, sources) = (d.target(&to)?, [d.source(&a, result)?, d.source(&b, result)?, c]);
-    if count > 1 && [a_parts.len(), b_parts.len()] != [count as usize; 2] {
+    // With a selector or `.sat`, the scalar forms do not do on the card what PTX says.
+    let is_odd = count == 1 && (saturates || [to_bits, a_bits, b_bits] != [32; 3]);
+    if is_odd || [a_parts.len(), b_parts.len()] != [count as usize; 2] {
         return Err(d.malformed());
     }
     let part = |ty, bits, word: u64, index: u32| Type { bits, ..ty }.number(word >> (bits * index));

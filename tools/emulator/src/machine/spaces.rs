@@ -107,7 +107,7 @@ impl Warp<'_> {
             Space::Parameter => "the parameter list",
             _ => "the allocation",
         };
-        let access = format!("a {bytes}-byte {verb}");
+        let access = format!("{bytes}-byte {verb}");
         let message = match self.locate(lane, space, address, bytes) {
             Some((buffer, at)) if buffer.holds(at, bytes) => {
                 let message = format!("{access} at byte {at} of {what} is misaligned");

@@ -287,7 +287,7 @@ impl Warp<'_> {
     pub(crate) fn warn(&self, lane: usize, message: impl Display) {
         static GIVEN: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
         let program = self.launch.program;
-        let key = format!("{} {} {message}", program.name, program.steps[self.now].place);
+        let key = format!("{} {}", program.name, program.steps[self.now].place);
         if GIVEN.lock().is_ok_and(|mut given| given.insert(key)) {
             eprintln!("emulator: warning: {}: {message}", self.whereabouts(lane, self.now));
         }
