@@ -69,6 +69,8 @@ options=(--profile "$profile" --features window)
 cargo build --locked --bins "${options[@]}" || die "the build failed"
 bin=$(dirname -- "$(cargo_programs run --quiet --bin run_all "${options[@]}")")
 for name in "${samples[@]}" run_all; do add_program "$bin/$name" "bin/$name"; done
+cargo build --locked --profile "$profile" -p emulator || die "the build failed"
+add_program "$bin/libemulator.so" emulated-driver/libcuda.so
 if $with_tests; then
     add_tests
 else
@@ -77,7 +79,7 @@ else
     done
 fi
 
-cp -R scripts/{run_all,bench,fetch_nvrtc,lib}.sh scripts/bench "$top/scripts"
+cp -R scripts/{run_all,bench,emulate,fetch_nvrtc,lib}.sh scripts/bench "$top/scripts"
 cp README.md LICENSE-* "$top"
 
 tar --create --gzip --file "$work/archive" --directory "$work" \

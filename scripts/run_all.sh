@@ -12,7 +12,8 @@ Usage: run_all.sh [OPTIONS]
 
   --backend auto|gpu|cpu     Where to run. auto takes the CPU only if the machine has no GPU
   --device N                 The GPU to use, which implies --backend gpu [default: the fastest]
-  --kernel tuned|simple|all  Which kernels to run on the GPU [default: tuned]
+  --emulate                  Run the real kernels with no GPU, through emulate.sh
+  --kernel tuned|simple|all  Which kernels to run [default: tuned]
   --reps N                   Timed launches on the GPU, after a warm-up
   --output DIR               Save each sample's picture as DIR/NAME.png
   --json                     Print one JSON object: {"passed":..,"samples":[..]}
@@ -23,11 +24,12 @@ The exit code is 1 if any sample failed, else 2 if any was waived, else 0.
 END
 }
 
-json=false
+json=false wrapper=()
 for argument; do
     case $argument in
         -h | -help | --help) usage; exit ;;
         -json | --json) json=true ;;
+        -emulate | --emulate) wrapper=("$scripts/emulate.sh") ;;
     esac
 done
 
@@ -42,4 +44,5 @@ if [[ -f $root/Cargo.toml ]]; then
     have cargo || give_up "cargo was not found; install Rust from https://rustup.rs"
     bin=$(build dev "${samples[@]}" run_all) || give_up "the build failed"
 fi
-RUN_ALL_SCRIPTS=$scripts RUN_ALL_SAMPLES=${samples[*]} exec "$bin/run_all" "$@"
+((${#wrapper[@]} == 0)) || "${wrapper[@]}" true || give_up "the emulator could not be set up"
+RUN_ALL_SCRIPTS=$scripts RUN_ALL_SAMPLES=${samples[*]} exec "${wrapper[@]}" "$bin/run_all" "$@"

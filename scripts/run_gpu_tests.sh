@@ -27,6 +27,7 @@ fetch_nvrtc_if_needed "$listing" || waive "NVRTC could not be fetched"
 
 # As under cargo, these tell a test where the samples are.
 for sample in "${samples[@]}"; do export "CARGO_BIN_EXE_$sample=$root/bin/$sample"; done
+export EMULATE=$scripts/emulate.sh
 
 summary=() passed=0 failed=0
 

@@ -3,7 +3,9 @@
 #
 # Tests that need more than Rust are ignored by a plain `cargo test`, and found here by name:
 #   #[ignore = "needs NVRTC"]  fn nvrtc_...
-#   #[ignore = "needs a GPU"]  fn gpu_...
+#   #[ignore = "needs a GPU"]  fn gpu_...           with no GPU, these run under the emulator
+#   #[ignore = "needs a GPU"]  fn gpu_card_...      but for these, of timing or of the card itself
+#   #[ignore = "needs the emulator"]  fn emulated_...
 #   #[ignore = "needs a machine with no CUDA"]  fn bare_...
 # graphics_tests.sh has the names of those that need OpenGL.
 set -euo pipefail
@@ -39,10 +41,26 @@ skip_for_want_of_nvrtc() {
     [[ ${CI:-} != true ]] || fail "CI may not skip tests for want of NVRTC"
 }
 
-cargo_test() { cargo test --locked --no-fail-fast "$@"; }
+wrapper=()
+cargo_test() { "${wrapper[@]}" cargo test --locked --no-fail-fast "$@"; }
 
 # With no names at all, the test runner would run every ignored test.
 run_ignored() { (($# == 0)) || cargo_test --tests -- --ignored --exact "$@"; }
+
+# run_emulated FOLDER NAME...: runs these tests under the emulator, with the NVRTC in that folder.
+run_emulated() {
+    local wrapper=(env "LD_LIBRARY_PATH=$(library_path_with "$1")" "$scripts/emulate.sh")
+    run_ignored "${@:2}"
+}
+
+# These check their own results. The others measure speed, or wait for questions.
+examples=(frames from_slice layered mip_chain rotate surface)
+run_examples_emulated() {
+    local name result=0
+    cargo build --locked --examples || return
+    for name in "${examples[@]}"; do "$scripts/emulate.sh" "$bin/examples/$name" || result=1; done
+    return "$result"
+}
 
 # run_with_nvrtc MAJOR FOLDER
 run_with_nvrtc() (
@@ -66,9 +84,12 @@ bin=${programs%%$'\n'*} bin=${bin%/*/*}
 ignored=$(cargo_test --quiet --tests -- --ignored --list) || die "the tests could not be listed"
 mapfile -t nvrtc_tests < <(tests_named nvrtc_ <<<"$ignored")
 mapfile -t gpu_tests < <(tests_named gpu_ <<<"$ignored")
+mapfile -t card_tests < <(tests_named gpu_card_ <<<"$ignored")
+mapfile -t portable_tests < <(grep -vE '(^|::)gpu_card_[^:]*: test$' <<<"$ignored" | tests_named gpu_)
+mapfile -t emulator_tests < <(tests_named emulated_ <<<"$ignored")
 mapfile -t bare_tests < <(tests_named bare_ <<<"$ignored")
-if strays=$(grep ': test$' <<<"$ignored" | grep -vE '^(.*::)?(nvrtc|gpu|bare|opengl|window|interop)_[^:]*: test$'); then
-    fail "an ignored test must be named nvrtc_*, gpu_* or bare_*, or as graphics_tests.sh says, or it never runs:"$'\n'"$strays"
+if strays=$(grep ': test$' <<<"$ignored" | grep -vE '^(.*::)?(nvrtc|gpu|emulated|bare|opengl|window|interop)_[^:]*: test$'); then
+    fail "an ignored test must be named nvrtc_*, gpu_*, emulated_* or bare_*, or as graphics_tests.sh says, or it never runs:"$'\n'"$strays"
 fi
 
 stage "tests that need neither NVRTC nor a GPU" cargo_test
@@ -85,16 +106,23 @@ fi
 
 # Some of these tests load both versions, so one wheel is not enough.
 if [[ -n $unfetched ]]; then
-    skip_for_want_of_nvrtc "${#nvrtc_tests[@]} NVRTC tests, because NVRTC $unfetched could not be fetched"
+    skip_for_want_of_nvrtc "${#nvrtc_tests[@]} NVRTC tests and ${#emulator_tests[@]} of the emulator, because NVRTC $unfetched could not be fetched"
 else
     stage "${#nvrtc_tests[@]} tests with NVRTC 12" run_with_nvrtc 12 "$NVRTC_12_DIR"
     stage "${#nvrtc_tests[@]} tests with NVRTC 13" run_with_nvrtc 13 "$NVRTC_13_DIR"
+    title="${#emulator_tests[@]} tests of the emulator, with NVRTC"
+    stage "$title 12" run_emulated "$NVRTC_12_DIR" "${emulator_tests[@]}"
+    stage "$title 13" run_emulated "$NVRTC_13_DIR" "${emulator_tests[@]}"
 fi
 
 if ! listing=$("$bin/${samples[0]}" --list-devices); then
     fail "${#gpu_tests[@]} GPU tests, because the GPUs could not be listed"
+elif [[ -n $(listed "$listing" "No GPU") && -z $NVRTC_13_DIR ]]; then
+    skip_for_want_of_nvrtc "${#gpu_tests[@]} GPU tests, because there is no GPU, and no NVRTC to emulate one with"
 elif [[ -n $(listed "$listing" "No GPU") ]]; then
-    note "skipped: ${#gpu_tests[@]} GPU tests, because $(listed "$listing" "No GPU")"
+    stage "${#portable_tests[@]} GPU tests, emulated" run_emulated "$NVRTC_13_DIR" "${portable_tests[@]}"
+    stage "${#examples[@]} examples, emulated" run_examples_emulated
+    note "skipped: ${#card_tests[@]} GPU tests of timing or of the card, because $(listed "$listing" "No GPU")"
 elif ! fetch_nvrtc_if_needed "$listing"; then
     skip_for_want_of_nvrtc "${#gpu_tests[@]} GPU tests, because NVRTC could not be fetched"
 else

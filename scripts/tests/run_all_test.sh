@@ -43,6 +43,16 @@ base_texture                 first   simple  -                -     -        -  
 '
 }
 
+test_emulate_wraps_the_samples_and_says_so() {
+    exits 0 "$run_all" && has "$out" 'No kernel was run. To run them with no GPU: scripts/run_all.sh --emulate'
+    program "$project/scripts/emulate.sh" 'EMULATED=1 "$@"'
+    exits 0 "$run_all" --emulate --kernel all && has "$out" 'Ran emulated on the CPU, not on a GPU'
+    has "$(calls)" 'post_process <--json> <--kernel=all>'
+    exits 1 "$run_all" --emulate --backend cpu && has "$err" 'excludes --backend cpu'
+    program "$project/scripts/emulate.sh" 'exit 125'
+    exits 1 "$run_all" --emulate --json && is_json "$out"
+}
+
 test_passes_flags_on_in_every_spelling() {
     exits 0 "$run_all" --backend auto --device=1 -kernel all -reps=5 -json
     has "$(calls)" 'post_process <--json> <--backend=auto> <--device=1> <--kernel=all> <--reps=5>'

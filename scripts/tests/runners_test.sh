@@ -10,6 +10,12 @@ stand_in_samples target/debug
 cp "$stand_ins/cargo.sh" tools/cargo
 program "$project/scripts/fetch_nvrtc.sh" 'echo "/nvrtc/$1"'
 program "$project/scripts/tests/run.sh" ''
+program "$project/scripts/emulate.sh" 'LD_LIBRARY_PATH=/emulator:${LD_LIBRARY_PATH:-} "$@"'
+mkdir target/debug/examples
+for name in "$root"/common/examples/*; do
+    name=${name##*/}
+    program "target/debug/examples/${name%.rs}" 'exit ${EXAMPLES:-0}'
+done
 only_tools
 unset LD_LIBRARY_PATH GPU CI NVRTC_12_DIR NVRTC_13_DIR
 export OPENGL=none
@@ -17,12 +23,21 @@ export CALLS=$sandbox/calls CARGO_TARGET_DIR=target IGNORED='a::nvrtc_needs_no_g
 test_sh=$project/scripts/test.sh
 run_gpu_tests=$project/scripts/run_gpu_tests.sh
 
-test_nvrtc_tests_run_with_each_wheel_and_gpu_tests_are_skipped_aloud() {
+test_nvrtc_tests_run_with_each_wheel() {
     exits 0 "$test_sh"
     has "$(<"$CALLS")" '--exact a::nvrtc_needs_no_gpu_here [/nvrtc/12] [/nvrtc/12 /nvrtc/13]'
     has "$(<"$CALLS")" '--exact a::nvrtc_needs_no_gpu_here [/nvrtc/13]'
-    lacks "$(<"$CALLS")" gpu_uses
-    has "$out" 'skipped: 1 GPU tests, because no driver'
+}
+
+test_with_no_gpu_its_tests_are_emulated_or_skipped_aloud() {
+    IGNORED='gpu_copies a::gpu_card_is_fast emulated_faults' exits 0 "$test_sh"
+    has "$(<"$CALLS")" '--exact gpu_copies [/emulator:/nvrtc/13]'
+    has "$(<"$CALLS")" '--exact emulated_faults [/emulator:/nvrtc/12]'
+    lacks "$(<"$CALLS")" gpu_card
+    has "$out" 'passed: 1 GPU tests, emulated'
+    has "$out" 'skipped: 1 GPU tests of timing or of the card, because no driver'
+    CARGO_FAILS=gpu_uses exits 1 "$test_sh" && has "$out" 'FAILED: 1 GPU tests, emulated'
+    EXAMPLES=1 exits 1 "$test_sh" && has "$out" 'examples, emulated'
 }
 
 test_gpu_tests_run_and_count_where_there_is_a_gpu() {
@@ -63,7 +78,7 @@ test_an_ignored_test_with_another_name_is_a_failure() {
 
 test_a_missing_wheel_is_a_skip_except_in_ci() {
     program "$project/scripts/fetch_nvrtc.sh" '(($1 == 13)) && echo /nvrtc/13'
-    exits 0 "$test_sh" && has "$out" 'skipped: 1 NVRTC tests, because NVRTC 12 could not be fetched'
+    exits 0 "$test_sh" && has "$out" 'skipped: 1 NVRTC tests and 0 of the emulator, because NVRTC 12 could not be fetched'
     CI=true exits 1 "$test_sh"
 }
 

@@ -48,7 +48,7 @@ program() {
 only_tools() {
     local tool
     mkdir -p "$sandbox/tools"
-    for tool in bash cat chmod cp cut dirname grep head ln ls mkdir mktemp mv perl readlink rm sed \
+    for tool in bash cat chmod cp cut dirname env grep head ln ls mkdir mktemp mv perl readlink rm sed \
         sha256sum sleep sort uname flock; do
         ln -sf "$(command -v "$tool")" "$sandbox/tools/$tool"
     done

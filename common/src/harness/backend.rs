@@ -12,7 +12,9 @@ use cudarc::driver::{CudaContext, CudaStream};
 use super::flags::{BackendChoice, SharedFlags};
 use crate::Error;
 use crate::gpu::ordering::lock;
-use crate::gpu::{Check, Device, Nvrtc, driver_version, file_of_last_launch, time_launches};
+use crate::gpu::{
+    Check, Device, Nvrtc, driver_version, file_of_last_launch, time_launches, time_once,
+};
 
 /// Which of a sample's two kernels to run. They give equal results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,9 +94,13 @@ impl Gpu {
     }
 
     /// Runs `launch` as often as `--reps` asks, and gives the microseconds for one.
+    /// The emulator runs it only once.
     /// See [`time_launches`]. Its errors are this crate's [`Error`], as [`Check`] makes them.
     pub fn time<T>(&self, launch: impl FnMut() -> crate::Result<T>) -> crate::Result<f64> {
-        let microseconds = time_launches(&self.stream, self.reps, launch)?;
+        let microseconds = match self.device.is_emulator() {
+            true => time_once(&self.stream, launch)?,
+            false => time_launches(&self.stream, self.reps, launch)?,
+        };
         self.note_timed_file();
         Ok(microseconds)
     }

@@ -127,9 +127,27 @@ pub(super) fn normalize(command: &Command, args: impl Iterator<Item = OsString>)
     result
 }
 
+/// The arguments as they would follow `cargo run` in a shell.
+pub(super) fn as_typed(args: impl Iterator<Item = OsString>) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_=./,:".contains(c);
+    let quoted = args.map(|arg| match arg.to_string_lossy() {
+        text if !text.is_empty() && text.chars().all(is_plain) => format!(" {text}"),
+        text => format!(" '{}'", text.replace('\'', r"'\''")),
+    });
+    let list: String = quoted.collect();
+    if list.is_empty() { list } else { format!(" --{list}") }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn arguments_are_quoted_for_a_shell() {
+        let typed = |args: &[&str]| as_typed(args.iter().map(OsString::from));
+        assert_eq!(typed(&[]), "");
+        assert_eq!(typed(&["--input", "it's $1.png", ""]), r" -- --input 'it'\''s $1.png' ''");
+    }
 
     #[test]
     fn a_flag_that_is_already_shared_is_found_by_its_field_or_its_spelling() {

@@ -28,9 +28,10 @@ pub struct Run {
     pub kernel: Option<String>,
     pub kernel_file: Option<String>,
     pub size: Vec<usize>,
-    pub microseconds: f64,
-    pub gigabytes_per_second: f64,
-    pub million_texels_per_second: f64,
+    /// These three are `None` under the emulator, whose speed says nothing of a GPU's.
+    pub microseconds: Option<f64>,
+    pub gigabytes_per_second: Option<f64>,
+    pub million_texels_per_second: Option<f64>,
     pub checked: usize,
     pub mismatches: usize,
     pub failure: Option<String>,
@@ -69,6 +70,11 @@ pub fn table<const N: usize>(rows: &[[String; N]], numbers: Range<usize>) -> Str
     rows.iter().map(line).collect()
 }
 
+/// A cell with this many decimals, or a dash.
+pub fn figure(number: Option<f64>, decimals: usize) -> String {
+    number.map_or("-".to_owned(), |number| format!("{number:.decimals$}"))
+}
+
 impl Run {
     fn cells(&self) -> [String; 7] {
         let check = match (&self.failure, self.checked) {
@@ -80,9 +86,9 @@ impl Run {
             self.name.clone(),
             self.kernel.clone().unwrap_or_else(|| "CPU".to_owned()),
             Dimensions(self.size.clone()).to_string(),
-            format!("{:.2}", self.microseconds),
-            format!("{:.2}", self.gigabytes_per_second),
-            format!("{:.1}", self.million_texels_per_second),
+            figure(self.microseconds, 2),
+            figure(self.gigabytes_per_second, 2),
+            figure(self.million_texels_per_second, 1),
             check,
         ]
     }
@@ -91,6 +97,7 @@ impl Run {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (place, time) = match &self.device {
+            _ if self.backend == "emulator" => ("an emulated GPU; no GPU was used", "us/launch"),
             Some(device) => (device.as_str(), "us/launch"),
             None => ("the CPU model of the texture unit; no GPU was used", "us (wall)"),
         };

@@ -1,5 +1,6 @@
 //! Running a sample's jobs on the chosen backend, and collecting the report.
 
+use std::env;
 use std::num::NonZeroU32;
 use std::time::Instant;
 
@@ -8,13 +9,13 @@ use cudarc::driver::sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_INTEGRATED;
 use pictures::{ensure_fits, ensure_host_memory};
 
 use super::backend::Backend;
-use super::flags::{KernelChoice, SharedFlags};
+use super::flags::{KernelChoice, SharedFlags, as_typed};
 use super::report::{Report, Run, Skipped};
 use super::{
     BytesPerTexel, Gpu, Job, Kernel, Output, Picture, Progress, Timed, Unfit, Verdict, note,
 };
 use crate::description::{Layout, Placement};
-use crate::gpu::Check;
+use crate::gpu::{Check, Device};
 use crate::memory::Limits;
 use crate::shape::{D2, Shape};
 use crate::{Image, Pitched2D, Storage, Texel, model};
@@ -37,10 +38,17 @@ impl Harness {
     pub(super) fn new(sample: &str, flags: &SharedFlags) -> Result<Self> {
         let output = flags.output.as_deref().map(Output::new).transpose()?;
         let backend = Backend::choose(flags)?;
+        let mut notes = Vec::new();
         let (backend_name, device) = match &backend {
+            Backend::Gpu(gpu) if gpu.device().is_emulator() => {
+                ("emulator", Some(gpu.device().name.clone()))
+            }
             Backend::Gpu(gpu) => ("gpu", Some(gpu.device().name.clone())),
             Backend::Cpu(reason) => {
-                reason.iter().for_each(|why| note(format_args!("running on the CPU: {why}")));
+                if let Some(why) = reason {
+                    note(format_args!("running on the CPU: {why}"));
+                    notes.push(how_to_emulate(sample));
+                }
                 ("cpu", None)
             }
         };
@@ -51,7 +59,7 @@ impl Harness {
             passed: true,
             runs: Vec::new(),
             skipped: Vec::new(),
-            notes: Vec::new(),
+            notes,
             appendix: Vec::new(),
         };
         Progress::stage("preparing", 0);
@@ -252,9 +260,10 @@ impl Harness {
         let bytes = texels * job.bytes_per_texel;
         let gpu = self.gpu();
         let (device, kernel_file) = (gpu.map(Gpu::device), gpu.and_then(Gpu::take_timed_file));
+        let microseconds = (!device.is_some_and(Device::is_emulator)).then_some(microseconds);
         let fits_in_cache = device.is_some_and(|device| bytes <= device.l2_cache_bytes);
         let kernel = device.map(|_| kernel.to_string());
-        if fits_in_cache {
+        if fits_in_cache && microseconds.is_some() {
             self.remark("The data fits in the L2 cache, so GB/s can pass the memory's speed.");
         }
         match verdict.difference.as_ref().map(save_difference) {
@@ -273,14 +282,21 @@ impl Harness {
             kernel_file,
             size: job.size.clone(),
             microseconds,
-            gigabytes_per_second: bytes as f64 / microseconds / 1e3,
-            million_texels_per_second: texels as f64 / microseconds,
+            gigabytes_per_second: microseconds.map(|time| bytes as f64 / time / 1e3),
+            million_texels_per_second: microseconds.map(|time| texels as f64 / time),
             checked: verdict.checked,
             mismatches: verdict.mismatches,
             failure: verdict.failure,
             rate_unit: job.rate_unit,
         });
     }
+}
+
+fn how_to_emulate(sample: &str) -> String {
+    format!(
+        "The kernel was not run. To run it with no GPU: scripts/emulate.sh cargo run -p {sample}{}",
+        as_typed(env::args_os().skip(1))
+    )
 }
 
 /// The driver tells the pitch that it chooses only by allocating.

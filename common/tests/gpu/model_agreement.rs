@@ -147,7 +147,7 @@ fn gpu_agrees_with_the_model_on_every_stored_value() -> Result<()> {
 /// The random cases keep to one long axis, and to small cubes.
 #[test]
 #[ignore = "needs a GPU"]
-fn gpu_agrees_with_the_model_on_large_textures() -> Result<()> {
+fn gpu_card_agrees_with_the_model_on_large_textures() -> Result<()> {
     let (mut tally, random) = (Tally::new()?, &mut fastrand::Rng::with_seed(1));
     let mut cases = vec![
         (ShapeKind::D2, vec![16_384, 1000]),

@@ -74,7 +74,7 @@ fn gpu_resources_work_and_drop_on_another_thread() -> Result<()> {
 
 #[test]
 #[ignore = "needs a GPU"]
-fn gpu_anisotropy_keeps_a_stretched_lookup_on_the_finest_level() -> Result<()> {
+fn gpu_card_anisotropy_keeps_a_stretched_lookup_on_the_finest_level() -> Result<()> {
     let stream = new_stream()?;
     let kernel = streams_program().function(stream.context(), "stretched_lookup")?;
     let chain = Mipmapped::<f32>::zeros(&stream, [64, 64], 7)?;

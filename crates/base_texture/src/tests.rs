@@ -2,6 +2,7 @@ use std::num::NonZeroU32;
 
 use common::gpu::Target;
 use common::harness::{Gpu, kernel_file};
+use testkit::is_quick;
 
 use super::*;
 
@@ -53,7 +54,7 @@ fn nvrtc_compiles_the_kernels_without_warnings() -> Result<()> {
 #[ignore = "needs a GPU"]
 fn gpu_returns_the_input_at_every_size() -> Result<()> {
     let gpu = Gpu::open(None, NonZeroU32::MIN)?;
-    for size in SIZES {
+    for size in SIZES.into_iter().filter(|size| is_quick(size, gpu.device().is_emulator())) {
         let input = random_floats(size)?;
         assert!(gpu::through_linear_memory(&gpu, &input)?.output == input, "{size:?}");
         assert!(gpu::through_array(&gpu, &input)?.output == input, "{size:?}");

@@ -174,6 +174,14 @@ fn nvrtc_compiles_the_kernels_without_warnings() {
 /// Runs both kernels on each job. The simple one may decline a large radius.
 fn assert_gpu_equals_cpu(jobs: &[(Rgba, Settings)]) -> Result<()> {
     let gpu = Gpu::open(None, NonZeroU32::MIN)?;
+    // The emulator takes a spread of the jobs, and a kernel only where it has little to add up.
+    let is_emulated = gpu.device().is_emulator();
+    let step = if is_emulated { jobs.len().div_ceil(20) } else { 1 };
+    let jobs: Vec<_> = jobs.iter().step_by(step).collect();
+    let is_quick = |kernel, input: &Rgba, radius: usize| {
+        let work = if kernel == Kernel::Simple { radius * radius } else { radius + 8 };
+        !is_emulated || input.texels().len() * work < 1 << 24
+    };
     // Compiling takes most of the time, so fill the kernel cache on all cores first.
     jobs.par_iter().try_for_each(|(input, settings)| {
         let plan = Plan::new(*settings, settings::is_opaque(input));
@@ -181,7 +189,8 @@ fn assert_gpu_equals_cpu(jobs: &[(Rgba, Settings)]) -> Result<()> {
     })?;
     for (input, settings) in jobs {
         let expected = cpu::blur(input, *settings)?;
-        for kernel in [Kernel::Simple, Kernel::Tuned] {
+        let kernels = [Kernel::Simple, Kernel::Tuned].into_iter();
+        for kernel in kernels.filter(|&kernel| is_quick(kernel, input, settings.radius)) {
             match choice::blur(&gpu, kernel, input, *settings) {
                 Err(e) if e.is::<Unfit>() && kernel == Kernel::Simple && settings.radius > 32 => {}
                 run => assert!(run?.output == expected, "{kernel} {:?} {settings:?}", input.size()),

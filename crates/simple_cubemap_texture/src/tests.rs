@@ -3,6 +3,7 @@ use std::num::NonZeroU32;
 use common::gpu::Target;
 use common::harness::{Gpu, kernel_file};
 use common::model;
+use testkit::is_quick;
 
 use super::*;
 
@@ -82,7 +83,11 @@ fn nvrtc_compiles_the_kernels_without_warnings() -> Result<()> {
 #[ignore = "needs a GPU"]
 fn gpu_is_exact_at_every_size() -> Result<()> {
     let gpu = Gpu::open(None, NonZeroU32::MIN)?;
-    for width in WIDTHS.into_iter().chain([2000, 4095, 4231]) {
+    for width in WIDTHS
+        .into_iter()
+        .chain([2000, 4095, 4231])
+        .filter(|&n| is_quick(&[n, n], gpu.device().is_emulator()))
+    {
         let (input, expected) = (ramp([width, width, 6])?, expected(width)?);
         for (kernel, port) in ["simple", "tuned"].into_iter().zip([gpu::negate, tuned::negate]) {
             let run = port(&gpu, &input, sampler(width))?;

@@ -3,6 +3,7 @@ use std::num::NonZeroU32;
 use common::gpu::Target;
 use common::harness::{Gpu, kernel_file};
 use common::{Address, Sampler, model};
+use testkit::is_quick;
 
 use super::*;
 
@@ -74,7 +75,11 @@ fn nvrtc_compiles_the_kernels_without_warnings() -> Result<()> {
 fn gpu_is_exact_at_every_size_and_shift() -> Result<()> {
     let gpu = Gpu::open(None, NonZeroU32::MIN)?;
     // The last size is past any L2 cache, so it is prefetched.
-    for size in SIZES.into_iter().chain([[5001, 4003]]) {
+    for size in SIZES
+        .into_iter()
+        .chain([[5001, 4003]])
+        .filter(|size| is_quick(size, gpu.device().is_emulator()))
+    {
         let input = ramp(size)?;
         for shift in SHIFTS {
             let expected = expected::shifted_ramp(size, shift)?;

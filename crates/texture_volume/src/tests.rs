@@ -3,6 +3,7 @@ use std::num::NonZeroU32;
 use common::gpu::Target;
 use common::harness::{Gpu, Kernel, kernel_file};
 use common::{Pitched3D, Storage};
+use testkit::is_quick;
 
 use super::*;
 
@@ -81,7 +82,7 @@ fn nvrtc_compiles_the_kernels_without_warnings() -> Result<()> {
 #[ignore = "needs a GPU"]
 fn gpu_is_exact_at_every_size() -> Result<()> {
     let gpu = Gpu::open(None, NonZeroU32::MIN)?;
-    for size in SIZES {
+    for size in SIZES.into_iter().filter(|size| is_quick(size, gpu.device().is_emulator())) {
         let expected = expected::volume(size)?;
         for kernel in [Kernel::Simple, Kernel::Tuned] {
             assert!(choice::paint(&gpu, kernel, size)?.output == expected, "{size:?} {kernel}");

@@ -2,6 +2,7 @@
 # Stands in for the sample that it is named after, and logs its arguments in $CALLS.
 #   GPU="DRIVER CAPABILITY"  there is a GPU, and NVRTC too if LD_LIBRARY_PATH starts with /nvrtc/
 #   OPENGL                   none, or mesa for one that cannot share with the GPU
+#   EMULATED                 it runs under the emulator
 #   FATE_<name>              wrong, error, waive, crash or lie, in place of a pass
 name=${0##*/}
 read -r driver capability <<<"${GPU:-}"
@@ -46,6 +47,7 @@ if [[ -n $driver ]]; then
     place='"backend":"gpu","device":"Test GPU"' kernel='"tuned"'
     skipped='{"name":"first","kernel":"simple","reason":"a {tile} is too large"}'
 fi
+[[ -z ${EMULATED:-} ]] || place='"backend":"emulator","device":"CUDA emulator"' kernel='"tuned"'
 fate=FATE_$name
 case ${!fate:-} in
     wrong) passed=false failure='"1 of 21 differs, at [2, 1]"' code=1 ;;

@@ -17,11 +17,13 @@ pub(crate) struct Flags {
 impl Flags {
     pub(crate) fn parse(arguments: &[OsString]) -> Result<Self> {
         let (mut flags, mut rest) = (Self::default(), arguments.iter().peekable());
+        let mut is_emulated = false;
         while let Some(argument) = rest.next() {
             let (name, value) = split(argument).with_context(|| {
                 format!("unknown argument '{}'; try --help", argument.display())
             })?;
-            if name == "json" || name == "help" {
+            if ["json", "help", "emulate"].contains(&name) {
+                is_emulated |= name == "emulate";
                 ensure!(value.is_none(), "--{name} takes no value");
                 continue;
             }
@@ -36,6 +38,10 @@ impl Flags {
                 _ => flags.shared.push(tied(name, &value)),
             }
         }
+        ensure!(
+            !(is_emulated && flags.is_cpu),
+            "--emulate runs the kernels, so it excludes --backend cpu"
+        );
         Ok(flags)
     }
 }
@@ -50,7 +56,7 @@ fn split(argument: &OsStr) -> Option<(&'static str, Option<&OsStr>)> {
     let text = argument.as_bytes().strip_prefix(b"-")?;
     let mut parts = text.strip_prefix(b"-").unwrap_or(text).splitn(2, |&byte| byte == b'=');
     let given = parts.next()?;
-    let names = ["backend", "device", "kernel", "reps", "output", "json", "help"];
+    let names = ["backend", "device", "kernel", "reps", "output", "json", "help", "emulate"];
     Some((
         *names.iter().find(|name| name.as_bytes() == given)?,
         parts.next().map(OsStr::from_bytes),

@@ -1,6 +1,6 @@
 //! The table, and the remarks that follow it.
 
-use common::harness::report::table;
+use common::harness::report::{figure, table};
 
 use crate::sample::{Outcome, Verdict};
 
@@ -22,9 +22,13 @@ fn heading(outcomes: &[Outcome], why_cpu: &str) -> String {
         let device = report.device.as_deref().unwrap_or_default();
         heading += &format!("Ran on {device}. Times are device time for one launch.\n");
     }
+    if reports.clone().any(|report| report.backend == "emulator") {
+        heading += "Ran emulated on the CPU, not on a GPU, so there are no times.\n";
+    }
     if reports.any(|report| report.backend == "cpu") {
         heading += &format!("Ran on the CPU, not on a GPU: {why_cpu}.\n");
         heading += "Times are wall time for the CPU model of the texture unit.\n";
+        heading += "No kernel was run. To run them with no GPU: scripts/run_all.sh --emulate\n";
     }
     if heading.is_empty() { "No sample ran to its end.\n".to_owned() } else { heading }
 }
@@ -43,8 +47,8 @@ fn rows(Outcome { name, verdict, report, .. }: &Outcome) -> Vec<[String; 8]> {
         let verdict = if is_placed && run.failure.is_none() { Verdict::Passed } else { *verdict };
         let mut row = bare(&run.name, run.kernel.as_deref().unwrap_or("CPU"), verdict.word());
         row[3] = run.size.iter().map(usize::to_string).collect::<Vec<_>>().join("x");
-        row[4] = format!("{:.2}", run.microseconds);
-        row[5] = format!("{:.2}", run.gigabytes_per_second);
+        row[4] = figure(run.microseconds, 2);
+        row[5] = figure(run.gigabytes_per_second, 2);
         row[6] = run.checked.to_string();
         row
     });

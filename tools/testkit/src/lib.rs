@@ -18,3 +18,8 @@ pub use outcome::Outcome;
 pub use sample::Sample;
 #[cfg(target_os = "linux")]
 pub use screen::{Screen, Window};
+
+/// Whether a GPU test should take this size. The emulator takes only the smaller ones.
+pub fn is_quick(size: &[usize], is_emulated: bool) -> bool {
+    !is_emulated || size.iter().product::<usize>() < 1 << 20
+}

@@ -23,6 +23,30 @@ fn the_table_says_that_no_gpu_was_used() {
 }
 
 #[test]
+fn a_run_with_no_gpu_gives_the_command_that_would_run_the_kernel() {
+    let sample = sample();
+    let mut command = sample.command("--size 3x2");
+    command.env("CUDA_VISIBLE_DEVICES", "");
+    let table = Outcome::of(command).exits(0).stdout;
+    let advice = "The kernel was not run. To run it with no GPU: \
+                  scripts/emulate.sh cargo run -p base_texture -- --size 3x2\n";
+    assert!(table.contains(advice), "{table}");
+}
+
+#[test]
+#[ignore = "needs the emulator"]
+fn emulated_runs_say_so_and_give_no_rates() {
+    let table = Outcome::of(sample().command("")).exits(0).stdout;
+    assert!(table.starts_with("base_texture on an emulated GPU; no GPU was used"), "{table}");
+    let outcome = Outcome::of(sample().command("--json --reps 10000000")).exits(0);
+    assert_eq!(outcome.json()["backend"], "emulator");
+    assert_eq!(outcome.runs("checked"), [324, 324]);
+    for field in ["microseconds", "gigabytes_per_second", "million_texels_per_second"] {
+        assert!(outcome.runs(field).iter().all(|value| value.is_null()), "{field}");
+    }
+}
+
+#[test]
 fn without_json_an_error_leaves_stdout_empty() {
     assert_eq!(Outcome::of(sample().command("--size 0x0")).exits(1).stdout, "");
 }
