@@ -15,7 +15,12 @@ declare -A graphics_titles=(
 )
 
 # tests_of_kind KIND: filters a test program's `--list` to that kind alone.
-tests_of_kind() { tests_named "$1" | sed -E "/$1(emulated|window)_/d"; }
+tests_of_kind() {
+    case $1 in
+        opengl_ | interop_) tests_named "$1" | sed -E "/$1(emulated|window)_/d" ;;
+        *) tests_named "$1" ;;
+    esac
+}
 
 # graphics_obstacle KIND BIN: why this machine cannot run tests of that kind, or nothing.
 graphics_obstacle() {

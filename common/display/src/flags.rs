@@ -62,7 +62,9 @@ impl GraphicsFlags {
             Some(reason) => format!("Frames go through the host, because {reason}"),
         };
         harness.remark(format!("OpenGL runs on {}. {way}.", gl.renderer()));
-        harness.remark("The time is for a whole frame, by the wall clock.");
+        if !harness.gpu().is_some_and(|gpu| gpu.device().is_emulator()) {
+            harness.remark("The time is for a whole frame, by the wall clock.");
+        }
         obstacle.is_none()
     }
 }

@@ -109,14 +109,15 @@ impl Gpu {
     /// clock, until the stream is idle. `frame` is told how many are still to come.
     pub fn time_frames(&self, mut frame: impl FnMut(u32) -> Result<()>) -> Result<f64> {
         let mut times = Vec::new();
-        for to_come in (0..=self.reps.get()).rev() {
+        let after_warm_up = if self.device.is_emulator() { 0 } else { self.reps.get() };
+        for to_come in (0..=after_warm_up).rev() {
             let start = Instant::now();
             frame(to_come)?;
             self.stream.synchronize().check("waiting for a frame")?;
             times.push(start.elapsed());
         }
         self.note_timed_file();
-        // The first is the warm-up.
+        // The warm-up counts only if it is all there is.
         times[1..].sort();
         Ok(times[times.len() / 2].as_secs_f64() * 1e6)
     }
