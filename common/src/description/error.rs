@@ -318,6 +318,14 @@ pub enum Error {
          download outside the capture"
     )]
     Capturing,
+    /// Memory, a semaphore, a texture or a device of Vulkan's or wgpu's that CUDA cannot use.
+    #[error("cannot share {subject} with CUDA: {problem}")]
+    CannotShare {
+        /// What was to be shared.
+        subject: String,
+        /// Why not, and what to do.
+        problem: String,
+    },
     /// A use of storage that a graphics API has taken back.
     #[error(
         "this storage was lent by a graphics API, and has been unmapped: map it again, and make \

@@ -81,7 +81,7 @@ pub(super) fn start() -> Result<usize> {
 }
 
 /// Checks that the driver has each function in a list.
-pub(super) fn require(functions: &str) -> Result<()> {
+pub(crate) fn require(functions: &str) -> Result<()> {
     // SAFETY: the functions are looked up and never called, so their type does not matter.
     functions.split_whitespace().try_for_each(|name| unsafe { symbol::<fn()>(name) }.map(drop))
 }

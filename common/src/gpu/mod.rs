@@ -16,6 +16,8 @@ pub use check::Check;
 pub(crate) use check::driver_error;
 pub use device::{Device, devices, open};
 pub use driver::Version;
+#[cfg(target_os = "linux")]
+pub(crate) use driver::require;
 pub(crate) use driver::{driver_version, symbol};
 #[cfg(feature = "harness")]
 pub(crate) use faults::file_of_last_launch;

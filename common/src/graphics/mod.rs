@@ -2,6 +2,7 @@
 //!
 //! Register an OpenGL object once, as a [`GlResource`]. Each frame, [`map`] lends it to CUDA as
 //! ordinary typed storage. This works with any OpenGL bindings, since it takes only names.
+//! Vulkan's memory and semaphores are in `external`, on Linux.
 //!
 //! ```no_run
 //! use common::graphics::{self, GlObject, GlResource};
@@ -22,6 +23,8 @@
 //! # Ok::<(), common::Error>(())
 //! ```
 
+#[cfg(target_os = "linux")]
+pub mod external;
 mod opengl;
 
 pub use opengl::{GlObject, GlResource, Mapped, map};

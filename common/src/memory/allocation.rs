@@ -88,7 +88,11 @@ fn allocate_pitched(layout: &Layout, limits: &Limits) -> Result<Place> {
     Ok(Place::Memory { address, pitch })
 }
 
-fn allocate_array(layout: &Layout, limits: &Limits) -> Result<Place> {
+/// Describes an array, or level 0 of a chain, once it is seen to be within the device's limits.
+pub(crate) fn array_descriptor(
+    layout: &Layout,
+    limits: &Limits,
+) -> Result<sys::CUDA_ARRAY3D_DESCRIPTOR> {
     limits.check_array(layout)?;
     let [width, height, depth] = descriptor_extent(layout);
     let mut flags = shape_flags(layout.shape);
@@ -99,14 +103,18 @@ fn allocate_array(layout: &Layout, limits: &Limits) -> Result<Place> {
     if layout.placement == Placement::GatherArray {
         flags |= sys::CUDA_ARRAY3D_TEXTURE_GATHER;
     }
-    let descriptor = sys::CUDA_ARRAY3D_DESCRIPTOR {
+    Ok(sys::CUDA_ARRAY3D_DESCRIPTOR {
         Width: width,
         Height: height,
         Depth: depth,
         Format: array_format(layout.format.scalar),
         NumChannels: layout.format.channels as u32,
         Flags: flags,
-    };
+    })
+}
+
+fn allocate_array(layout: &Layout, limits: &Limits) -> Result<Place> {
+    let descriptor = array_descriptor(layout, limits)?;
     if let Placement::Mipmapped { levels } = layout.placement {
         let mut chain = ptr::null_mut();
         // SAFETY: the context is current, and the call writes one handle.

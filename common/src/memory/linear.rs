@@ -105,7 +105,7 @@ impl<T> Kind for Linear<T> {
 }
 
 impl<T> Linear<T> {
-    pub(super) fn wrap(storage: UntypedStorage) -> Self {
+    pub(crate) fn wrap(storage: UntypedStorage) -> Self {
         Self(storage, PhantomData)
     }
 }

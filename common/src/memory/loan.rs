@@ -1,24 +1,49 @@
 //! Storage that is ours only for a while, such as a graphics API's between map and unmap.
 
-use std::sync::Arc;
+use std::mem;
+use std::sync::{Arc, Mutex};
 
 use cudarc::driver::{CudaStream, sys};
 
 use super::{Array, Linear, Mipmapped, Place, UntypedStorage};
 use crate::description::shape::{D1, Shape};
-use crate::description::{Layout, Placement, Result, Texel};
-use crate::gpu::ordering::{Owner, Resource};
+use crate::description::{Error, Layout, Placement, Result, Texel};
+use crate::gpu::ordering::{self, Access, Owner, Resource, lock};
 
 /// Makes typed storage of memory that another owns. When the loan ends, that storage and all that
-/// was made from it give [`Error::Unmapped`](crate::Error::Unmapped).
+/// was made from it give [`Error::Unmapped`].
 ///
 /// Work on the storage comes after what is on the loan's stream, on whatever stream it is put.
 #[derive(Debug)]
-pub(crate) struct Loan(Arc<Resource>);
+pub struct Loan {
+    resource: Arc<Resource>,
+    /// The storage of our own that is lent, which this keeps alive.
+    lenders: Mutex<Vec<Arc<Resource>>>,
+}
 
 impl Loan {
-    pub(crate) fn new(stream: &Arc<CudaStream>) -> Self {
-        Self(Resource::new(stream, Owner::Caller))
+    /// Starts a loan, which lasts until [`end`](Self::end) or its drop.
+    pub fn new(stream: &Arc<CudaStream>) -> Self {
+        Self { resource: Resource::new(stream, Owner::Caller), lenders: Mutex::default() }
+    }
+
+    /// Lends a mip chain that has this texel type and shape, such as an imported one. Until the loan
+    /// ends, work on `chain` itself is not ordered with work on the result.
+    pub fn lend<T: Texel, S: Shape>(&self, chain: &UntypedStorage) -> Result<Mipmapped<T, S>> {
+        let (layout, place, stream) = (chain.layout, chain.place, self.resource.stream());
+        if (layout.format, layout.shape, layout.is_mipmapped()) != (T::FORMAT, S::KIND, true) {
+            return Err(Error::Mismatch {
+                needed: format!("a mipmapped {} array of {}", S::KIND, T::FORMAT),
+                given: format!("{layout}: ask for that shape and texel type"),
+            });
+        }
+        if chain.stream().context() != stream.context() {
+            return Err(layout.unsupported("a loan to another context", "use a stream of its own"));
+        }
+        let _in_use = self.resource.enter()?;
+        ordering::enqueue(stream, &[(&chain.resource, Access::Write)], |_| Ok(()))?;
+        lock(&self.lenders).push(chain.resource.clone());
+        Ok(Mipmapped::wrap(UntypedStorage { layout, place, resource: self.resource.clone() }))
     }
 
     /// # Safety
@@ -30,7 +55,7 @@ impl Loan {
     ) -> Result<Array<T, S>> {
         let expected = (T::FORMAT, S::KIND, Placement::Array);
         // SAFETY: the caller's promise is the one that this needs.
-        unsafe { UntypedStorage::borrow(self.0.clone(), Place::Array(array), expected) }
+        unsafe { UntypedStorage::borrow(self.resource.clone(), Place::Array(array), expected) }
             .map(Array::wrap)
     }
 
@@ -43,7 +68,7 @@ impl Loan {
     ) -> Result<Mipmapped<T, S>> {
         let expected = (T::FORMAT, S::KIND, Placement::Mipmapped { levels });
         // SAFETY: the caller's promise is the one that this needs.
-        unsafe { UntypedStorage::borrow(self.0.clone(), Place::Mipmapped(chain), expected) }
+        unsafe { UntypedStorage::borrow(self.resource.clone(), Place::Mipmapped(chain), expected) }
             .map(Mipmapped::wrap)
     }
 
@@ -56,13 +81,18 @@ impl Loan {
     ) -> Result<Linear<T>> {
         let layout = Layout::of::<T, D1>([length], Placement::Linear)?;
         let place = Place::Memory { address, pitch: layout.bytes() };
-        Ok(Linear::wrap(UntypedStorage { layout, place, resource: self.0.clone() }))
+        Ok(Linear::wrap(UntypedStorage { layout, place, resource: self.resource.clone() }))
     }
 
     /// Ends the loan. What is next put on its stream, such as an unmap, comes after all work on its
     /// storage. Launches through cudarc's builder on another stream are the caller's to join.
-    pub(crate) fn end(&self) -> Result<()> {
-        self.0.revoke()
+    pub fn end(&self) -> Result<()> {
+        self.resource.revoke()?;
+        // A lender's later work, and its drop, come after the loan's.
+        let lenders = mem::take(&mut *lock(&self.lenders));
+        lenders.iter().try_for_each(|lender| {
+            ordering::enqueue(self.resource.stream(), &[(lender, Access::Write)], |_| Ok(()))
+        })
     }
 }
 

@@ -75,7 +75,7 @@ impl<T: Texel, S: Shape> Mipmapped<T, S> {
         }
     }
 
-    pub(super) fn wrap(storage: UntypedStorage) -> Self {
+    pub(crate) fn wrap(storage: UntypedStorage) -> Self {
         Self(storage, PhantomData)
     }
 }

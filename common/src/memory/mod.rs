@@ -19,13 +19,15 @@ mod storage;
 mod transfer;
 mod untyped;
 
+#[cfg(target_os = "linux")]
+pub(crate) use allocation::array_descriptor;
 pub(crate) use allocation::{Place, array_format};
 pub use array::{
     Array, Array1D, Array2D, Array3D, Cubemap, LayeredArray1D, LayeredArray2D, LayeredCubemap,
 };
 pub(crate) use limits::Limits;
 pub use linear::Linear;
-pub(crate) use loan::Loan;
+pub use loan::Loan;
 pub use mipmapped::Mipmapped;
 pub use pinned::PinnedImage;
 pub use pitched::{Pitched, Pitched2D, Pitched3D};
