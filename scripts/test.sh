@@ -57,7 +57,7 @@ run_emulated() {
 examples=(frames from_slice layered mip_chain rotate surface)
 run_examples_emulated() {
     local name result=0
-    cargo build --locked --examples || return
+    cargo build --locked --profile test --examples || return
     for name in "${examples[@]}"; do "$scripts/emulate.sh" "$bin/examples/$name" || result=1; done
     return "$result"
 }

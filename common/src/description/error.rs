@@ -1,5 +1,6 @@
 //! One error for each rule that can be broken.
 
+use std::fmt;
 use std::path::PathBuf;
 
 use super::shape::ShapeKind;
@@ -8,8 +9,15 @@ use super::{Address, Format, Read};
 /// A result with this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// The message, since this is what `unwrap` and a `main` that returns the error print.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
 /// What went wrong. Each message gives the rule, the value that broke it, and the fix.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     // Sizes and formats
@@ -314,8 +322,8 @@ pub enum Error {
     },
     /// A host copy while the stream records a graph.
     #[error(
-        "a graph would keep a pointer to host memory that it does not own: upload, fill and \
-         download outside the capture"
+        "this stream is being captured into a graph, perhaps to be timed, and a graph cannot own \
+         host memory or new storage: allocate, upload, fill and download outside the capture"
     )]
     Capturing,
     /// Memory, a semaphore, a texture or a device of Vulkan's or wgpu's that CUDA cannot use.

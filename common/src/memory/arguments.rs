@@ -48,6 +48,7 @@ impl UntypedStorage {
     /// The address for a library's work on `stream`, and what to do once that has been put there.
     fn lend<'a>(&self, stream: &'a CudaStream) -> (sys::CUdeviceptr, SyncOnDrop<'a>) {
         let (address, own) = (*self.exposed_address(), self.stream());
+        stream.context().record_err(self.resource.wait_for_other_threads());
         if address == 0 || **own == *stream {
             return (address, SyncOnDrop::Sync(None));
         }

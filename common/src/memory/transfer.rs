@@ -44,7 +44,10 @@ impl UntypedStorage {
 
     pub(super) fn fill(&self, texel: &[u8]) -> Result<()> {
         ordering::enqueue(self.stream(), &[(&self.resource, Access::Write)], |capture| {
-            capture.map_or(Ok(()), |_| Err(Error::Capturing))?;
+            if capture.is_some_and(|capture| !capture.is_for_timing()) {
+                return Err(Error::Capturing);
+            }
+            self.resource.note_fill();
             // SAFETY: the layout is the place's own, and dropping the storage waits for the fill.
             unsafe { fill::enqueue(self.stream(), self.place, &self.layout, texel) }
         })

@@ -110,6 +110,10 @@ fn nvrtc_errors_end_with_the_fix() {
         ("__global__ void k() {}\nint main() { k<<<1, 1>>>(); }", "holds host code"),
         ("void run(float *x) { cudaMalloc(&x, 4); }", "holds host code"),
         ("__host__ void run() {}", "holds host code"),
+        ("#include <type_traits>", "use <cuda/std/type_traits>"),
+        ("#include <cuda_gl_interop.h>", "NVIDIA's cuda_gl_interop.h is for host code"),
+        ("__device__ float half_turn = M_PI;", "add #include <math.h> for M_PI"),
+        ("__device__ uint8_t byte;", "add #include <stdint.h> for uint8_t"),
         ("texture<float, 2> image;", "pass a cudaTextureObject_t"),
         ("__global__ void k() { oops; }", "nvrtcCompileProgram returned"),
     ];

@@ -127,9 +127,14 @@ fn gpu_times_launches_on_every_kind_of_stream() -> Result<()> {
 
 #[test]
 #[ignore = "needs a GPU"]
-fn gpu_timing_leaves_no_stream_in_capture() -> Result<()> {
+fn gpu_timing_takes_fills_and_leaves_no_stream_in_capture() -> Result<()> {
     let gpu = common::harness::Gpu::open(None, NonZeroU32::MIN)?;
     let (stream, memory) = (gpu.stream(), Linear::filled(gpu.stream(), [1], 7_u8)?);
+    let array = common::Array1D::<u8>::zeros(stream, [1])?;
+    let through_array = || array.fill(8).and_then(|()| memory.copy_from(&array));
+    time_launches(stream, NonZeroU32::MIN, through_array)?;
+    assert_eq!(memory.download()?.texels(), [8]);
+    time_launches(stream, NonZeroU32::MIN, || memory.fill(7))?;
     // The warm-up may download, and the capture may not.
     let refused = time_launches(stream, NonZeroU32::MIN, || memory.download());
     assert_eq!(refused, Err(Error::Capturing));

@@ -76,6 +76,52 @@ fn gpu_orders_a_checked_launch_on_a_second_stream() -> Result<()> {
 
 #[test]
 #[ignore = "needs a GPU"]
+fn gpu_has_new_storage_ready_for_the_builder_on_any_stream() -> Result<()> {
+    let (busy, idle) = (new_stream()?, new_stream()?);
+    let (copier, texture) = (Copier::new(&busy)?, texture_of(&idle, 7)?);
+    let first = Linear::zeros(&busy, [32])?;
+    copier.launch((Route::Checked, &busy), &first, &texture, PAUSE)?;
+    let output = Linear::zeros(&busy, [32])?;
+    copier.launch((Route::Builder, &idle), &output, &texture, 0)?;
+    idle.synchronize()?;
+    assert_eq!(output.download()?.texels(), [7; 32]);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_capture_survives_the_drop_of_a_kernel_and_of_many_slices() -> Result<()> {
+    let stream = new_stream()?;
+    let (unused, output) = (Copier::new(&stream)?, Linear::<u8>::zeros(&stream, [1])?);
+    let slices = (0..64).map(|_| Ok(Linear::from_slice(stream.clone_htod(&[7_u8])?)?));
+    let slices = slices.collect::<Result<Vec<_>>>()?;
+    stream.begin_capture(sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_GLOBAL)?;
+    output.copy_from(&slices[0])?;
+    drop((unused, slices));
+    stream.end_capture(sys::CUgraphInstantiate_flags(0))?.unwrap().launch()?;
+    assert_eq!(output.download()?.texels(), [7]);
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_card_gives_a_frame_without_waiting_for_the_next() -> Result<()> {
+    let stream = new_stream()?;
+    let (copier, texture) = (Copier::new(&stream)?, texture_of(&stream, 7)?);
+    let output = Linear::zeros(&stream, [32])?;
+    let mut frames = [PinnedImage::zeros(&stream, [32])?, PinnedImage::zeros(&stream, [32])?];
+    for (frame, pause) in frames.iter_mut().zip([0, 4 * PAUSE]) {
+        copier.launch((Route::Checked, &stream), &output, &texture, pause)?;
+        output.start_download(frame)?;
+    }
+    let both_done = stream.record_event(None)?;
+    assert_eq!(frames[0].texels()?, [7; 32]);
+    assert!(!both_done.is_complete());
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
 fn gpu_keeps_what_a_launch_uses_until_it_is_done() -> Result<()> {
     let home = new_stream()?;
     let (copier, second) = (Copier::new(&home)?, home.fork()?);
@@ -101,6 +147,12 @@ fn gpu_downloads_on_another_thread_after_a_launch_on_a_per_thread_stream() -> Re
         copier.launch((route, &stream), &output, &texture, PAUSE)?;
         let result = thread::scope(|scope| scope.spawn(|| output.download()).join().unwrap())?;
         assert_eq!(result.texels(), [7; 32], "{route:?}");
+
+        output.fill(0)?;
+        copier.launch((route, &stream), &output, &texture, PAUSE)?;
+        let by_cudarc = || stream.clone_dtoh(&output);
+        let result = thread::scope(|scope| scope.spawn(by_cudarc).join().unwrap())?;
+        assert_eq!(result, [7; 32], "{route:?}");
     }
     Ok(())
 }

@@ -37,7 +37,8 @@ const DEFAULT_REPS: NonZeroU32 = NonZeroU32::new(20).unwrap();
 /// Blurs an image with a disc, and makes its highlights bloom, like a lens out of focus.
 #[derive(Parser)]
 struct Flags {
-    /// A PNG, JPEG, BMP, GIF, TIFF, WebP or PNM image [default: a generated scene]
+    /// A PNG, JPEG, BMP, GIF, TIFF, WebP, PNM, TGA or HDR image, or - for standard input
+    /// [default: a generated scene]
     #[arg(long, value_name = "FILE", conflicts_with_all = ["size", "scene"])]
     input: Option<PathBuf>,
 

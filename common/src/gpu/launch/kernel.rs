@@ -1,5 +1,6 @@
 //! A loaded kernel that knows its parameters and its limits.
 
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -35,9 +36,9 @@ use crate::gpu::ordering::{self, Access};
 #[derive(Debug)]
 pub struct CheckedKernel {
     pub(super) name: Arc<KernelName>,
-    pub(super) module: Arc<CudaModule>,
+    pub(super) module: ManuallyDrop<Arc<CudaModule>>,
     context: Arc<CudaContext>,
-    function: CudaFunction,
+    function: ManuallyDrop<CudaFunction>,
     signature: Signature,
     limits: Limits,
     has_opted_in: AtomicBool,
@@ -56,11 +57,11 @@ impl CheckedKernel {
             .check(format_args!("loading the kernel {name} of {file}"))?;
         Ok(Self {
             name: Arc::new(KernelName { name: name.to_owned(), file: file.to_owned() }),
-            module: module.clone(),
+            module: ManuallyDrop::new(module.clone()),
             context: context.clone(),
             signature: Signature::parse(symbols),
             limits: Limits::of(context, &function)?,
-            function,
+            function: ManuallyDrop::new(function),
             has_opted_in: AtomicBool::new(false),
         })
     }
@@ -70,7 +71,8 @@ impl CheckedKernel {
     ///
     /// The wrong number or type of arguments is an error, and so is a size over its limit. Shared
     /// memory past 48 KiB needs nothing more than asking for it in `config`. The launch is ordered
-    /// with all other work on its arguments, on whatever stream.
+    /// with all other work on its arguments, on whatever stream. cudarc takes a slice by `&` as
+    /// one that is only read, so pass `&mut` for one that is written.
     ///
     /// # Safety
     /// The kernel must stay within its memory. What types cannot show is your promise too: lengths
@@ -129,7 +131,9 @@ impl CheckedKernel {
             return Err(self.refusal(format!("{problem}: make them all on one")));
         }
         ordering::enqueue(stream, &call.uses, |capture| {
-            capture.map(|capture| capture.keep(self.module.clone())).transpose()?;
+            capture
+                .map(|capture| capture.keep(Arc::<CudaModule>::clone(&self.module)))
+                .transpose()?;
             faults::note_launch(&self.name);
             // SAFETY: the arguments match the parameters, and the caller vouches for the rest.
             unsafe { call.builder.launch(config) }
@@ -157,5 +161,16 @@ impl CheckedKernel {
 
     fn refusal(&self, problem: String) -> Error {
         Error::Launch { kernel: self.name.name.clone(), file: self.name.file.clone(), problem }
+    }
+}
+
+impl Drop for CheckedKernel {
+    /// The last kernel of a program unloads it, which must not fail a capture.
+    fn drop(&mut self) {
+        // SAFETY: neither is used again.
+        ordering::relaxed(|| unsafe {
+            ManuallyDrop::drop(&mut self.function);
+            ManuallyDrop::drop(&mut self.module);
+        });
     }
 }

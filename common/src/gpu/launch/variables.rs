@@ -13,7 +13,8 @@ use crate::gpu::{Check, ordering};
 impl CheckedKernel {
     /// Sets the `__constant__` or `__device__` variable `name`: `cudaMemcpyToSymbol`.
     ///
-    /// `values` must fill it exactly. A single one is written `&[2.0_f32]`. The copy comes after
+    /// `values` must fill it exactly. A single one is written `&[2.0_f32]`, and a struct must derive
+    /// bytemuck's `Pod`. The copy comes after
     /// the work on `stream`, and has finished on return. The variable is shared by the kernels of
     /// one [`Program::kernels`](crate::gpu::Program::kernels) call, and by no others.
     pub fn set<T: Pod>(&self, stream: &Arc<CudaStream>, name: &str, values: &[T]) -> Result<()> {

@@ -1,6 +1,7 @@
 //! What to tell the user when a program does not compile, or lacks a kernel.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use super::inputs::Inputs;
 use super::{Nvrtc, library, symbol};
@@ -11,6 +12,19 @@ pub(super) fn for_log(log: &str, nvrtc: &Nvrtc) -> Option<String> {
         log.split(words).skip(1).filter_map(|rest| rest.trim_start().split('"').nth(1))
     };
     if let Some(header) = quoted_after("open source file").next() {
+        // An error starts with the file that it is in.
+        let line = log.lines().find(|line| line.contains("open source file"))?;
+        let includer = Path::new(line.split('(').next()?);
+        if let Some(theirs) =
+            nvrtc.header_folders().iter().rev().find_map(|f| includer.strip_prefix(f).ok())
+            && !header.starts_with("crt/")
+            && !header.starts_with("nv/")
+        {
+            let theirs = theirs.display();
+            return Some(format!(
+                "NVIDIA's {theirs} is for host code: delete the #include that brings it in."
+            ));
+        }
         return Some(for_missing_header(header, nvrtc));
     }
     if log.contains("texture is not a template") || log.contains("surface is not a template") {
@@ -28,10 +42,39 @@ pub(super) fn for_log(log: &str, nvrtc: &Nvrtc) -> Option<String> {
         signs.iter().any(|sign| log.contains(sign)) || quoted_after("identifier").any(is_host_call);
     let fix = "The file holds host code, and NVRTC compiles device code alone: delete main and each \
                function that calls CUDA or launches a kernel, or put them in #ifndef __CUDACC_RTC__.";
-    has_host_code.then(|| fix.to_owned())
+    has_host_code
+        .then(|| fix.to_owned())
+        .or_else(|| quoted_after("identifier").find_map(for_undefined))
+}
+
+/// nvcc includes these headers unasked, so kernels often leave them out.
+fn for_undefined(name: &str) -> Option<String> {
+    let starts = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
+    let header = match name {
+        "uint" | "ushort" | "ulong" => "stdlib.h",
+        "INFINITY" | "NAN" | "HUGE_VAL" | "HUGE_VALF" => "math.h",
+        _ if starts(&["M_PI", "M_SQRT", "M_LN", "M_LOG"]) => "math.h",
+        _ if starts(&["FLT_", "DBL_"]) => "float.h",
+        _ if starts(&["INT_M", "UINT_M", "SHRT_M", "USHRT_M", "UCHAR_M", "LONG_M"]) => "limits.h",
+        _ if starts(&["int", "uint"]) && name.ends_with("_t") => "stdint.h",
+        _ => return None,
+    };
+    Some(format!(
+        "Unlike nvcc, NVRTC includes nothing unasked: add #include <{header}> for {name}."
+    ))
 }
 
 fn for_missing_header(header: &str, nvrtc: &Nvrtc) -> String {
+    if header.starts_with("curand") {
+        return format!(
+            "{header} is cuRAND's: install that, and give its folder as .option(\"-Ifolder\")."
+        );
+    }
+    if ["array", "complex", "limits", "tuple", "type_traits", "utility"].contains(&header) {
+        return format!(
+            "NVRTC has no <{header}>: use <cuda/std/{header}>, and namespace cuda::std."
+        );
+    }
     let nvidia =
         ["cuda", "cub/", "cooperative_groups", "cuComplex", "device_", "vector_", "thrust/"];
     let is_nvidias = nvidia.iter().any(|start| header.starts_with(start))

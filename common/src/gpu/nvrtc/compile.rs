@@ -38,7 +38,9 @@ pub(super) fn run(nvrtc: &Nvrtc, inputs: &Inputs, target: Target) -> Result<Comp
             let ptx = try_run(api, inputs, &[], Target::Ptx(architecture)).map(|ptx| ptx.image);
             let kernels =
                 advice::kernel_names(inputs, &String::from_utf8_lossy(&ptx.unwrap_or_default()));
-            let (name, reason) = (name.to_owned(), complaint.to_owned());
+            let cast = "; name one by a cast, such as `(void (*)(float *))name`";
+            let fix = if complaint.contains("overloaded") { cast } else { "" };
+            let (name, reason) = (name.to_owned(), format!("{complaint}{fix}"));
             return Error::NoSuchKernel { name, file, reason, kernels };
         }
         log.extend(advice::for_log(&log, nvrtc).map(|fix| format!("\n{fix}")));

@@ -9,8 +9,16 @@ macro_rules! standard_headers {
 }
 
 /// NVRTC lacks these, and a system's own are full of host code.
-const C_HEADERS: [(&str, &str); 9] = standard_headers!(
-    "assert.h", "float.h", "limits.h", "math.h", "stddef.h", "stdint.h", "stdio.h", "stdlib.h",
+const C_HEADERS: [(&str, &str); 10] = standard_headers!(
+    "assert.h",
+    "float.h",
+    "limits.h",
+    "math.h",
+    "stdbool.h",
+    "stddef.h",
+    "stdint.h",
+    "stdio.h",
+    "stdlib.h",
     "string.h"
 );
 const SAMPLES_HEADERS: [(&str, &str); 1] = standard_headers!("helper_cuda.h");

@@ -30,6 +30,11 @@ impl<'a> Capture<'a> {
             .then_some(Self(stream)))
     }
 
+    /// Whether it is that of `time_launches`, and not the caller's own.
+    pub(crate) fn is_for_timing(&self) -> bool {
+        lock(&OWN_CAPTURES).iter().any(|(stream, _)| *stream == self.0.cu_stream().addr())
+    }
+
     /// Keeps `kept` alive as long as the graph. Returns whether that graph is the caller's own.
     pub(crate) fn keep(&self, kept: Kept) -> Result<bool> {
         let mut captures = lock(&OWN_CAPTURES);
@@ -106,7 +111,7 @@ pub(super) fn unless_captured(
 
 /// Runs calls that wait or free. CUDA would otherwise fail any capture on this thread, and any in
 /// global mode on another.
-pub(super) fn relaxed<T>(calls: impl FnOnce() -> T) -> T {
+pub(in crate::gpu) fn relaxed<T>(calls: impl FnOnce() -> T) -> T {
     let mut mode = sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
     // SAFETY: the call swaps this thread's mode with a valid one.
     let mut swap = || unsafe { sys::cuThreadExchangeStreamCaptureMode(&mut mode) };

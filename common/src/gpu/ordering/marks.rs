@@ -89,18 +89,8 @@ impl Marks {
         self.0.iter().filter(is_due).map(|(mark, _)| mark.clone()).collect()
     }
 
-    /// The event of the mark that is about to be replaced, if it has no more than `holders`.
-    ///
-    /// Moving an event on is never wrong, since the later point covers the earlier work. It would
-    /// only make other holders wait for work that is not theirs.
-    pub(super) fn spare_event(
-        &self,
-        stream: StreamId,
-        access: Access,
-        holders: usize,
-    ) -> Option<Arc<CudaEvent>> {
-        let event = &self.0[self.position(stream, access)?].0.event;
-        (Arc::strong_count(event) == holders).then(|| event.clone())
+    pub(super) fn last_event(&self, stream: StreamId, access: Access) -> Option<Arc<CudaEvent>> {
+        Some(self.0[self.position(stream, access)?].0.event.clone())
     }
 
     fn position(&self, stream: StreamId, access: Access) -> Option<usize> {

@@ -13,11 +13,11 @@ mod resource;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use arrayvec::ArrayVec;
-use cudarc::driver::CudaStream;
+use cudarc::driver::{CudaEvent, CudaStream};
 
 use capture::Capture;
-pub(super) use capture::OwnCapture;
 pub(crate) use capture::refuse_capture;
+pub(super) use capture::{OwnCapture, relaxed};
 pub(crate) use marks::Access;
 use marks::{Mark, StreamId};
 pub(crate) use release::{free_postponed, free_without_waiting};
@@ -59,8 +59,10 @@ pub(crate) fn enqueue(
     }
     // Work that failed may have been put on the stream in part, so it is marked too.
     let outcome = work(None);
-    let Some(&(first, first_access)) = all.first() else { return outcome };
-    let spare = first.spare_event(id, first_access, all.len());
+    if all.is_empty() {
+        return outcome;
+    }
+    let spare = spare_event(&all, id);
     // Work with no mark must be over before anything can be freed.
     let mark = Mark::record(stream, id, spare).inspect_err(|_| _ = stream.synchronize());
     let marked = mark.and_then(|mark| {
@@ -68,6 +70,17 @@ pub(crate) fn enqueue(
         all.iter().try_for_each(|(resource, access)| resource.after(stream, &mark, *access))
     });
     outcome.and(marked)
+}
+
+/// The event that the new mark is about to replace on all of these, if nothing else holds it.
+///
+/// Moving an event on is never wrong, since the later point covers the earlier work. It would only
+/// make another holder wait for work that is not its own.
+fn spare_event(all: &[(&Arc<Resource>, Access)], id: StreamId) -> Option<Arc<CudaEvent>> {
+    let mut events = all.iter().map(|(resource, access)| resource.last_event(id, *access));
+    let first = events.next()??;
+    let is_shared = events.all(|event| event.is_some_and(|event| Arc::ptr_eq(&event, &first)));
+    (is_shared && Arc::strong_count(&first) == all.len() + 1).then_some(first)
 }
 
 /// Nothing under these locks is left half done by a panic.

@@ -1,11 +1,12 @@
 //! Freeing without disturbing other streams.
 
+use std::cell::Cell;
 use std::sync::Mutex;
 use std::{mem, ptr};
 
 use cudarc::driver::{CudaContext, DriverError, sys};
 
-use super::capture::Kept;
+use super::capture::{Kept, relaxed};
 use super::lock;
 
 /// What could not be dropped at the time, because of a graph.
@@ -17,16 +18,21 @@ pub(super) fn postpone(kept: Kept) {
 
 /// Called whenever storage is made or dropped.
 pub(crate) fn free_postponed() {
-    // The lock is let go of first, since these drops come back here.
-    let postponed = mem::take(&mut *lock(&POSTPONED));
-    drop(postponed);
+    thread_local!(static IS_FREEING: Cell<bool> = const { Cell::new(false) });
+    // These drops come back here, and may postpone themselves again.
+    let postponed = if IS_FREEING.get() { Vec::new() } else { mem::take(&mut *lock(&POSTPONED)) };
+    if !postponed.is_empty() {
+        IS_FREEING.set(true);
+        relaxed(|| drop(postponed));
+        IS_FREEING.set(false);
+    }
 }
 
 /// Waits for all work in the current context.
 ///
 /// `cuCtxSynchronize` fails every capture that is under way, and can crash the driver then.
 /// `cuMemFree` waits for all streams too (see "Stream Ordered Memory Allocator" in the programming
-/// guide), and leaves captures alone. Call this in [`relaxed`](super::capture::relaxed) mode.
+/// guide), and leaves captures alone. Call this in [`relaxed`] mode.
 pub(super) fn wait_for_device() -> Result<(), DriverError> {
     let mut address = 0;
     // SAFETY: the memory that is freed is the byte just allocated.

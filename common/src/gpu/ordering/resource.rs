@@ -69,6 +69,8 @@ struct State {
     unmarked: Vec<ThreadId>,
     /// Whether such work may be on any stream at all.
     is_exposed: bool,
+    /// Whether a fill may be under way.
+    is_filling: bool,
     is_revoked: bool,
     /// How many threads are between the check of `is_revoked` and their mark.
     entered: usize,
@@ -125,6 +127,10 @@ impl Resource {
             lock(&storage.state).is_exposed = true;
             lock(&storage.state).expect_unmarked_work();
             // If the driver fails here, it will fail the caller's own work too.
+            let is_filling = mem::take(&mut lock(&storage.state).is_filling);
+            if is_filling {
+                let _ = storage.wait_on_host(Access::Read);
+            }
             if let Ok(Some(capture)) =
                 unless_captured(&self.stream, || storage.gather_on(&self.stream))
             {
@@ -135,6 +141,26 @@ impl Resource {
         let revoked = Err(DriverError(sys::CUresult::CUDA_ERROR_NOT_MAPPED));
         context.record_err(if is_valid { earlier } else { revoked });
         is_valid
+    }
+
+    /// Has [`expose`](Self::expose) wait for the fill just put on the stream. New storage is then
+    /// ready for cudarc's builder on any stream, with no join.
+    pub(crate) fn note_fill(&self) {
+        lock(&self.state).is_filling = true;
+    }
+
+    /// Waits for work with no mark that another thread may have put on its per-thread stream.
+    /// Returns whether there may have been any.
+    pub(crate) fn wait_for_other_threads(&self) -> Result<bool, DriverError> {
+        let is_elsewhere = |thread: &ThreadId| *thread != thread::current().id();
+        let may_have_work = self.stream.cu_stream().addr() == PER_THREAD_STREAM
+            && lock(&self.state).unmarked.iter().any(is_elsewhere);
+        if may_have_work {
+            // No thread can name another's per-thread stream.
+            self.stream.context().bind_to_thread()?;
+            relaxed(release::wait_for_device)?;
+        }
+        Ok(may_have_work)
     }
 
     /// Makes every later use an error, and orders its own stream after all earlier ones.
@@ -195,24 +221,14 @@ impl Resource {
         if let Some(slice) = self.tracked_slice() {
             drop(slice.wait(stream));
         }
-        let is_elsewhere = |thread: &ThreadId| *thread != thread::current().id();
-        if self.stream.cu_stream().addr() == PER_THREAD_STREAM
-            && lock(&self.state).unmarked.iter().any(is_elsewhere)
-        {
-            // No thread can name another's per-thread stream.
-            relaxed(release::wait_for_device).check("waiting for another thread's stream")
-        } else {
-            self.on_own_stream(stream, || stream.join(&self.stream))
+        match self.wait_for_other_threads().check("waiting for another thread's stream")? {
+            true => Ok(()),
+            false => self.on_own_stream(stream, || stream.join(&self.stream)),
         }
     }
 
-    pub(super) fn spare_event(
-        &self,
-        id: StreamId,
-        access: Access,
-        holders: usize,
-    ) -> Option<Arc<CudaEvent>> {
-        lock(&self.state).marks.spare_event(id, access, holders)
+    pub(super) fn last_event(&self, id: StreamId, access: Access) -> Option<Arc<CudaEvent>> {
+        lock(&self.state).marks.last_event(id, access)
     }
 
     pub(super) fn add_mark(&self, mark: &Mark, access: Access) {
