@@ -44,7 +44,9 @@ pub fn time_launches<T>(
     reps: NonZeroU32,
     mut launch: impl FnMut() -> Result<T>,
 ) -> Result<f64> {
-    time_once(stream, &mut launch)?;
+    ordering::refuse_capture(stream)?;
+    launch()?;
+    stream.synchronize().check("waiting for the kernel")?;
     // The handles up to 2 are the default streams. cudarc's events cannot be captured.
     let can_capture =
         stream.cu_stream().addr() > 2 && !stream.context().is_managing_stream_synchronization();

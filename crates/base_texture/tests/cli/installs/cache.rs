@@ -17,7 +17,8 @@ fn compiles(machine: &Machine) -> usize {
 #[test]
 fn only_the_first_run_compiles() {
     let machine = machine();
-    assert_eq!([compiles(&machine), compiles(&machine)], [1, 0]);
+    // Each of the sample's two kernels is named in a compile of its own.
+    assert_eq!([compiles(&machine), compiles(&machine)], [2, 0]);
 }
 
 #[test]
