@@ -5,7 +5,9 @@
 // filter would blend, so each lookup brings four times as much.
 #include "cubemap.cuh"
 
-// CUDA C++ has no gather for cubemaps, but PTX does.
+// CUDA C++ gathers only from 2D arrays made with CUDA_ARRAY3D_TEXTURE_GATHER, and cuda.h names no
+// other case. PTX goes further: its manual defines `tld4.cube` for cubemap textures, from PTX ISA 4.3
+// and sm_30 on, with no other condition ("Texture Instructions: tld4"). The fourth coordinate is padding.
 __device__ float4 gather(cudaTextureObject_t cube, float3 ray) {
   float4 texels;
   asm("tld4.r.cube.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
