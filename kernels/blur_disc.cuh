@@ -1,24 +1,35 @@
 // The shape of the disc, worked out by the compiler.
 
-// Registers hold the unfinished sums of a radius up to 32. Past that, the disc's rows are split into
-// BANDS bands by their distance from the centre, and each column gets a thread for each band.
-constexpr int BAND_ROWS = RADIUS / BANDS + 1;
-constexpr int LAST_BAND_ROW = BANDS * BAND_ROWS - 1;
-constexpr int THREADS = BANDS * COLUMNS;
+// How far the row at this distance from the centre reaches to either side, or -1 past the radius.
+// The disc is symmetric, so this is also how far the column at that distance reaches up and down.
+__device__ constexpr int reach(int distance) {
+  if (distance > RADIUS) return -1;
+  int most = 0;
+  for (int bit = 256; bit > 0; bit /= 2) {
+    if ((most + bit) * (most + bit) + distance * distance <= RADIUS * RADIUS) most += bit;
+  }
+  return most;
+}
 
-struct Disc {
-  // How far the row at each distance reaches to either side. -1 for rows past the radius.
-  int reach[LAST_BAND_ROW + 1] = {};
-  unsigned area = 0;
+// `reach` of COUNT distances from FIRST on, for unrolled loops to look up.
+template <int FIRST, int COUNT>
+struct Reaches {
+  int of[COUNT] = {};
 
-  __device__ constexpr Disc() {
-    int dx = RADIUS;
-    for (int dy = 0; dy <= LAST_BAND_ROW; ++dy) {
-      while (dx >= 0 && dx * dx + dy * dy > RADIUS * RADIUS) --dx;
-      reach[dy] = dx;
-      if (dx >= 0) area += (dy == 0 ? 1 : 2) * (2 * dx + 1);
-    }
+  __device__ constexpr Reaches() {
+    for (int i = 0; i < COUNT; ++i) of[i] = reach(FIRST + i);
   }
 };
 
-constexpr unsigned AREA = Disc().area;
+__device__ constexpr unsigned disc_area() {
+  unsigned area = 2 * RADIUS + 1;
+  for (int dy = 1; dy <= RADIUS; ++dy) area += 2 * (2 * reach(dy) + 1);
+  return area;
+}
+
+constexpr unsigned AREA = disc_area();
+
+// A thread has registers for the unfinished sums of only so many rows. So the disc's rows are split
+// into BANDS bands by their distance from the centre, and each band has warps of its own.
+constexpr int BAND_ROWS = RADIUS / BANDS + 1;
+constexpr int BAND_THREADS = THREADS / BANDS;

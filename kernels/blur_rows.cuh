@@ -1,79 +1,39 @@
-// Rows of the image in shared memory, in a form where any span is cheap.
+// Rows of the image in shared memory.
 
-// Running sums cost more than they save for the very smallest discs.
-constexpr bool RUNNING_SUMS = RADIUS > 4;
+// A block's columns, and what their discs reach on both sides. Running sums need one more on the left.
+constexpr int MARGIN = RADIUS + TABLE;
+constexpr int ROW_WIDTH = MARGIN + BLOCK_COLUMNS + RADIUS;
 
-// Each row is loaded by LANES threads of one warp, who then sum RUN neighbours each. An odd RUN
-// keeps them on different banks of shared memory.
-constexpr int LANES = THREADS / ROWS;
-constexpr int FETCHES = (COLUMNS + 2 * RADIUS + LANES - 1) / LANES;
-constexpr int RUN = FETCHES | 1;
+// The bands near the centre have the least to add, so their threads also load the rows.
+constexpr int LOADERS = LOADING_BANDS * BAND_THREADS;
 
 struct Row {
-  // A zero, and then the pixels, or with RUNNING_SUMS the sum up to and including each pixel.
-  Sum entries[ROW_ENTRIES];
-  static_assert(ROW_ENTRIES > LANES * RUN, "see plan.rs");
+  // A plane for each word. Its length puts the planes on different banks.
+  unsigned planes[WORDS][PLANE];
+  static_assert(PLANE >= ROW_WIDTH && PLANE % 32 == 32 / WORDS, "see plan.rs");
 
-  // The sum of the pixels within `reach` of a column of the block.
-  __device__ Sum span(int column, int reach) const {
-    const Sum *centre = entries + 1 + RADIUS + column;
-    if (reach < 0) return 0;
-    if (RUNNING_SUMS) return centre[reach] - centre[-reach - 1];
-    Sum sum = centre[0];
-#pragma unroll
-    for (int dx = 1; dx <= reach; ++dx) sum += centre[-dx] + centre[dx];
-    return sum;
+  // A thread's word of the pixel that is `dx` to the right of its first column. One load brings
+  // COLUMNS words, and the compiler makes each load once, however many columns use it.
+  __device__ unsigned at(unsigned thread, int dx) const {
+    const unsigned *plane = planes[thread % WORDS];
+    int group = (MARGIN + dx) / COLUMNS, i = (MARGIN + dx) % COLUMNS;
+#if COLUMNS == 2
+    uint2 words = (reinterpret_cast<const uint2 *>(plane) + thread / WORDS)[group];
+    return i == 0 ? words.x : words.y;
+#else
+    uint4 words = (reinterpret_cast<const uint4 *>(plane) + thread / WORDS)[group];
+    return i == 0 ? words.x : i == 1 ? words.y : i == 2 ? words.z : words.w;
+#endif
   }
 };
 
-// One thread's share in loading a row at each step.
-struct RowLoader {
-  int lane;
-  Sum *pixels;
-  float x, y;
-  Texel texels[FETCHES];
+// What one row of the image adds to a thread's discs, by column and by distance from the disc's centre.
+using Terms = unsigned[COLUMNS][BAND_ROWS];
 
-  __device__ RowLoader(Row *rows, int left, int top) {
-    int row = threadIdx.x / LANES;
-    lane = threadIdx.x % LANES;
-    pixels = rows[row].entries + 1;
-    x = left + lane + 0.5f;
-    y = top + row + 0.5f;
-    if (lane == 0) pixels[-1] = 0;
-  }
-
-  // Neighbouring threads fetch neighbouring texels, which is what the texture unit is fastest at.
-  // Off the image, the texture clamps.
-  __device__ void fetch(cudaTextureObject_t image) {
-#pragma unroll
-    for (int i = 0; i < FETCHES; ++i) texels[i] = tex2D<Texel>(image, x + i * LANES, y);
-    y += ROWS;
-  }
-
-  template <class Sums>
-  __device__ void store(const Sums &sums) {
-#pragma unroll
-    for (int i = 0; i < FETCHES; ++i) pixels[lane + i * LANES] = sums.from(to_bytes(texels[i]));
-    if (RUNNING_SUMS) accumulate();
-  }
-
-  // The last runs may reach past the pixels. What they make of that memory is never read.
-  __device__ void accumulate() {
-    __syncwarp();
-    Sum *mine = pixels + lane * RUN;
-    Sum run[RUN], total = 0;
-#pragma unroll
-    for (int i = 0; i < RUN; ++i) total += run[i] = mine[i];
-
-    // Add in the totals of all lanes to the left, in log2(LANES) rounds.
-    Sum sum = total;
-#pragma unroll
-    for (int distance = 1; distance < LANES; distance *= 2) {
-      Sum from_left = __shfl_up_sync(0xffffffff, sum, distance, LANES);
-      if (lane >= distance) sum += from_left;
-    }
-    sum -= total;
-#pragma unroll
-    for (int i = 0; i < RUN; ++i) mine[i] = sum += run[i];
-  }
+// Where the rows come from: the texture, or with TABLE the running sums that `sum_rows` made of it.
+struct Source {
+  cudaTextureObject_t image;
+  Highlights highlights;
+  const unsigned *table;
+  size_t table_stride;
 };

@@ -1,6 +1,15 @@
-// From pixels to numbers that can be added up, and from totals back to pixels.
+// From pixels to words that can be added up, and from their sums back to pixels.
+//
+// A pixel becomes WORDS words of 32 bits. They wrap, and none carries into another, so neighbouring
+// threads can take one word each. A thread has its word of COLUMNS neighbouring columns.
 
-using Sum = unsigned long long;
+constexpr int WORDS = PACKED ? 2 : 4;
+constexpr int BLOCK_COLUMNS = BAND_THREADS / WORDS * COLUMNS;
+constexpr unsigned ALL_LANES = 0xffffffff;
+
+struct Words {
+  unsigned of[WORDS];
+};
 
 // floor(channel * gain + 0.5), rounded as in f32, with no slow conversions to float and back.
 // The bits of a small integer n are also the denormal float n * 2^-149. Scaling by powers of two
@@ -10,89 +19,126 @@ __device__ unsigned scale(unsigned channel, float gain) {
   return __float_as_uint(__fmul_rd(__fadd_rn(product, 0x1p-50f), 0x1p-100f));
 }
 
+__device__ uint3 brighten(uint4 pixel, Highlights highlights) {
+  float gain = highlights.is_bright(pixel) ? highlights.gain : 1.0f;
+  return {scale(pixel.x, gain), scale(pixel.y, gain), scale(pixel.z, gain)};
+}
+
+// Shifts two values into `word` as bytes, each capped at 255, in a single instruction.
+__device__ unsigned push_bytes(unsigned word, unsigned high, unsigned low) {
+#if __CUDA_ARCH__ >= 720
+  asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %0;" : "+r"(word) : "r"(high), "r"(low));
+  return word;
+#else
+  return word << 16 | min(high, 255) << 8 | min(low, 255);
+#endif
+}
+
 #if PACKED
 
-// An opaque image takes one pass, with red, green and blue in fields of 21 bits.
-struct PackedSums {
-  unsigned *output;
-  Highlights highlights;
-  Sum previous = 0;
-  uint3 totals = {0, 0, 0};
+// An opaque image gets three sums of 21 bits into two words, by putting green into both.
+__device__ Words to_words(uint4 pixel, Highlights highlights) {
+  uint3 colour = brighten(pixel, highlights);
+  return {colour.x + (colour.y << 21), colour.z + (colour.y << 10)};
+}
 
-  __device__ Sum from(uint4 pixel) const {
-    float gain = highlights.is_bright(pixel) ? highlights.gain : 1.0f;
-    unsigned red = scale(pixel.x, gain), green = scale(pixel.y, gain), blue = scale(pixel.z, gain);
-    return (Sum(blue << 10) << 32 | red) + Sum(green) * (1 << 21);
-  }
+// The first word has red, and the low 11 bits of green. Take those out of the second, and it has
+// blue, and the rest of green.
+__device__ uint3 unpack(unsigned first, unsigned second) {
+  constexpr unsigned FIELD = (1 << 21) - 1;
+  unsigned low_green = first >> 21;
+  second -= low_green << 10;
+  return {first & FIELD, low_green + (second >> 21 << 11), second & FIELD};
+}
 
-  __device__ void finish(Sum total, bool is_wanted) {
-    if (FIELDS_OVERFLOW) {
-      // A large disc overflows the fields. But one step down changes the sum by only a row's worth,
-      // so the change still fits, once a bias has made it positive. Add up the changes instead.
-      constexpr unsigned BIAS = 1 << 20;
-      uint3 change = unpack(total - previous + BIAS * (1 | 1ull << 21 | 1ull << 42));
-      totals = {totals.x + change.x - BIAS, totals.y + change.y - BIAS, totals.z + change.z - BIAS};
-      previous = total;
-    } else {
-      totals = unpack(total);
+// Read as a denormal, a total is divided by one multiplication. For a small disc, the factor's excess
+// is too little to change a quotient under 256.
+__device__ unsigned mean(unsigned total) {
+  constexpr float JUST_OVER = (1 + 0x1p-23) / AREA;
+  if (AREA >= 1 << 14) return total / AREA;
+  return __float_as_uint(__fmul_rd(__uint_as_float(total), JUST_OVER));
+}
+
+// The sums of a thread's discs, as they move down their columns. The two threads of a pair trade
+// words, so that each has both words of half the columns.
+struct Totals {
+  static constexpr int HALF = COLUMNS / 2;
+  unsigned words[COLUMNS] = {};
+  uint3 colours[HALF] = {};
+
+  __device__ void add_and_write(const unsigned (&changes)[COLUMNS], unsigned *output, bool is_wanted) {
+#pragma unroll
+    for (int c = 0; c < COLUMNS; ++c) words[c] = TOTALS_FIT ? words[c] + changes[c] : changes[c];
+
+    bool is_second = threadIdx.x % 2;
+    unsigned pixels[HALF];
+#pragma unroll
+    for (int c = 0; c < HALF; ++c) {
+      unsigned left = words[c], right = words[HALF + c];
+      unsigned traded = __shfl_xor_sync(ALL_LANES, is_second ? left : right, 1);
+      unsigned first = is_second ? traded : left, second = is_second ? right : traded;
+      uint3 &total = colours[c];
+      if (TOTALS_FIT) {
+        total = unpack(first, second);
+      } else {
+        // A large disc overflows 21 bits. Its change still fits, once a bias has made it positive.
+        constexpr unsigned BIAS = 1 << 20;
+        uint3 change = unpack(first + BIAS, second + BIAS + (BIAS << 10));
+        total = {total.x + change.x - BIAS, total.y + change.y - BIAS, total.z + change.z - BIAS};
+      }
+      pixels[c] = push_bytes(push_bytes(0, 255, mean(total.z)), mean(total.y), mean(total.x));
     }
-    unsigned pixel = push_bytes(push_bytes(0, 255, mean(totals.z)), mean(totals.y), mean(totals.x));
-    if (is_wanted) __stcs(output, pixel);
-  }
 
-  __device__ void move(long long pixels) { output += pixels; }
-
-  __device__ static uint3 unpack(Sum sum) {
-    constexpr unsigned FIELD = (1 << 21) - 1;
-    return {unsigned(sum) & FIELD, unsigned(sum >> 21) & FIELD, unsigned(sum >> 42)};
-  }
-
-  // For a small disc, one multiplication gives the exact quotient wherever that is under 256.
-  __device__ static unsigned mean(unsigned total) {
-    return AREA > 1 && AREA < 4096 ? __umulhi(total, 0xffffffff / AREA + 1) : total / AREA;
-  }
-
-  // Shifts two values into `word` as bytes, each capped at 255, in a single instruction.
-  __device__ static unsigned push_bytes(unsigned word, unsigned high, unsigned low) {
-#if __CUDA_ARCH__ >= 720
-    asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %0;" : "+r"(word) : "r"(high), "r"(low));
-    return word;
-#else
-    return word << 16 | min(high, 255) << 8 | min(low, 255);
-#endif
+    // A streaming store tells the cache that we will not read the output.
+    output += is_second * HALF;
+    if (is_wanted && HALF == 1) __stcs(output, pixels[0]);
+    if (is_wanted && HALF == 2) __stcs(reinterpret_cast<uint2 *>(output), {pixels[0], pixels[HALF - 1]});
   }
 };
 
 #else
 
-constexpr int ALPHA = 3;
+// Colour that is weighted by alpha needs a word for each channel. Even so, only the change from one
+// row to the next is sure to fit.
+__device__ Words to_words(uint4 pixel, Highlights highlights) {
+  uint3 colour = brighten(pixel, highlights);
+  return {colour.x * pixel.w, colour.y * pixel.w, colour.z * pixel.w, pixel.w};
+}
 
-// Sums that are weighted by alpha need all 64 bits, so each channel takes a pass. Alpha goes first,
-// since the others divide by its sum.
-struct ChannelSums {
-  unsigned *output;
-  unsigned *alpha_sum;
-  Highlights highlights;
-  int channel;
+#if TOTALS_FIT
+using Total = unsigned;
+#else
+using Total = long long;
+#endif
 
-  __device__ Sum from(uint4 pixel) const {
-    unsigned value = channel == 0 ? pixel.x : channel == 1 ? pixel.y : pixel.z;
-    float gain = highlights.is_bright(pixel) ? highlights.gain : 1.0f;
-    return channel == ALPHA ? pixel.w : pixel.w * scale(value, gain);
-  }
+// Integer division is slow. The quotient is under 4096, so in floats it is off by far less than a
+// half. Adding 2^23 rounds it into the low bits, and the remainder tells whether it went up.
+__device__ unsigned divide(Total total, unsigned divisor) {
+  unsigned nearest = __float_as_uint(__fdividef(total, divisor) + 0x1p23f) & 0xffff;
+  return nearest - (int(unsigned(total) - nearest * divisor) < 0);
+}
 
-  __device__ void finish(Sum total, bool is_wanted) const {
-    if (is_wanted) write(total, channel, reinterpret_cast<unsigned char *>(output), alpha_sum);
-  }
+// The sums of one channel of a thread's discs, as they move down their columns.
+struct Totals {
+  Total totals[COLUMNS] = {};
 
-  __device__ void move(long long pixels) { output += pixels, alpha_sum += pixels; }
+  __device__ void add_and_write(const unsigned (&changes)[COLUMNS], unsigned *output, bool is_wanted) {
+    constexpr int ALPHA = 3;
+    int lane = threadIdx.x % WORDS;
+    unsigned means[COLUMNS], bytes = 0;
+#pragma unroll
+    for (int c = 0; c < COLUMNS; ++c) {
+      totals[c] += int(changes[c]);
+      unsigned weights = __shfl_sync(ALL_LANES, unsigned(totals[c]), ALPHA, WORDS);
+      means[c] = divide(totals[c], lane == ALPHA ? AREA : max(weights, 1u));
+    }
+#pragma unroll
+    for (int c = COLUMNS - 1; c > 0; c -= 2) bytes = push_bytes(bytes, means[c], means[c - 1]);
 
-  // A 64-bit division is long, and one copy of it keeps the compile short.
-  __device__ __noinline__ static void write(Sum total, int channel, unsigned char *pixel,
-                                            unsigned *alpha_sum) {
-    if (channel == ALPHA) *alpha_sum = total;
-    unsigned divisor = channel == ALPHA ? AREA : *alpha_sum;
-    pixel[channel] = divisor ? min(total / divisor, 255ull) : 0;
+    // Four threads have a channel each of up to four pixels. Two trades give each a whole pixel.
+    bytes = __byte_perm(bytes, __shfl_xor_sync(ALL_LANES, bytes, 1), lane & 1 ? 0x3715 : 0x6240);
+    bytes = __byte_perm(bytes, __shfl_xor_sync(ALL_LANES, bytes, 2), lane & 2 ? 0x3276 : 0x5410);
+    if (is_wanted && lane < COLUMNS) __stcs(output + lane, bytes);
   }
 };
 

@@ -18,19 +18,7 @@ pub(crate) enum Blur {
 
 impl Blur {
     pub(crate) fn new(gpu: &Gpu, kernel: Kernel, settings: Settings, opaque: bool) -> Result<Self> {
-        let limit = gpu.device().shared_bytes_per_block;
-        let [simple, tuned] =
-            [gpu::shared_bytes(settings.radius) as usize, tuned::shared_bytes(settings, opaque)];
-        let needed = if kernel == Kernel::Simple { simple } else { tuned };
-        let other = if simple.min(tuned) <= limit { ", or the other kernel" } else { "" };
-        ensure!(
-            needed <= limit,
-            Unfit(format!(
-                "at radius {} the {kernel} kernel needs {needed} bytes of shared memory, and this \
-                 GPU has {limit}: use a smaller radius{other}",
-                settings.radius
-            ))
-        );
+        check_fit(kernel, settings, opaque, gpu.device().shared_bytes_per_block)?;
         Ok(match kernel {
             Kernel::Simple => Self::Simple(gpu::Blur::new(gpu, settings, opaque)?),
             Kernel::Tuned => Self::Tuned(Box::new(tuned::Blur::new(gpu, settings, opaque)?)),
@@ -56,6 +44,28 @@ impl Blur {
         let microseconds = gpu.time(|| self.launch(&texture, &output))?;
         Ok(Timed { output: output.download()?, microseconds })
     }
+}
+
+/// Refuses a kernel that needs more than `limit` bytes of shared memory.
+pub(crate) fn check_fit(
+    kernel: Kernel,
+    settings: Settings,
+    opaque: bool,
+    limit: usize,
+) -> Result<()> {
+    let [simple, tuned] =
+        [gpu::shared_bytes(settings.radius) as usize, tuned::shared_bytes(settings, opaque)];
+    let needed = if kernel == Kernel::Simple { simple } else { tuned };
+    let other = if simple.min(tuned) <= limit { ", or the other kernel" } else { "" };
+    ensure!(
+        needed <= limit,
+        Unfit(format!(
+            "at radius {} the {kernel} kernel needs {needed} bytes of shared memory, and this \
+                 GPU has {limit}: use a smaller radius{other}",
+            settings.radius
+        ))
+    );
+    Ok(())
 }
 
 pub(crate) fn blur(

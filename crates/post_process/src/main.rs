@@ -103,7 +103,8 @@ fn admit(flags: &Flags, harness: &mut Harness, size: [usize; 2]) -> Result<()> {
     let host = 16 + if texel > 4 { texel } else { 0 };
     // OpenGL's textures may lie on either side, and so may a copy of each.
     let opengl = if flags.graphics.is_on() { 3 * texel + 14 } else { 0 };
-    harness.admit::<D2>(size, BytesPerTexel { host: host + opengl, device: 8 + texel + opengl })?;
+    let device = texel + 4 + tuned::table_bytes(flags.settings) + opengl;
+    harness.admit::<D2>(size, BytesPerTexel { host: host + opengl, device })?;
     harness.admit_pitched::<[u8; 4], D2>(size)?;
     harness.admit_picture(size)
 }

@@ -1,92 +1,166 @@
 //! How the tuned kernel is compiled and launched for a given blur. `kernels/blur_tuned.cu` says why.
 
-use common::cudarc::driver::LaunchConfig;
 use common::gpu::Program;
 use common::harness::kernel_file;
 
 use crate::settings::{Settings, TexelType};
 
-/// The tuned kernel takes this many rows at a step.
-const ROWS: usize = 8;
-/// The most rows of the disc whose sums fit in one thread's registers, upper and lower half.
-const LARGEST_BAND: usize = 33;
-/// Three of these share a 64-bit sum.
+/// From this radius on, a table of running sums is worth a pass of its own.
+const FIRST_TABLE_RADIUS: usize = 92;
+/// The bits of each colour's sum, where the three share two words.
 const FIELD_BITS: u32 = 21;
-/// The kernel keeps 8 bytes for a pixel in shared memory.
-const BYTES_PER_ENTRY: usize = 8;
+/// An SM has registers for this many threads, if each takes all that it may.
+const THREADS_PER_SM: usize = 256;
 
+/// The fields are the constants of the same names in the kernel.
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Plan {
-    pub(crate) program: Program,
-    pub(crate) threads: u32,
-    pub(crate) shared_bytes: usize,
-    /// Whether the kernel needs a buffer for sums of alpha.
-    pub(crate) needs_alpha_sums: bool,
-    /// The columns of a block of the tuned kernel.
+    settings: Settings,
+    packed: bool,
     columns: usize,
-    radius: usize,
+    bands: usize,
+    rows: usize,
+    unroll: usize,
+}
+
+/// Who blurs what: `blur` in the kernel explains `share` and `period`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Split {
+    pub(crate) blocks: usize,
+    pub(crate) share: usize,
+    pub(crate) period: usize,
 }
 
 impl Plan {
-    pub(crate) fn new(settings: Settings, opaque: bool) -> Self {
+    /// For a GPU that gives a block up to `shared_limit` bytes. If no plan fits, the smallest.
+    pub(crate) fn new(settings: Settings, opaque: bool, shared_limit: usize) -> Self {
         let radius = settings.radius;
-        let bands = (radius / LARGEST_BAND + 1).next_power_of_two();
-        // An SM has 64K registers. A larger disc needs more for each thread, so fewer threads fit.
-        let (columns, blocks_per_sm) = match (radius, bands) {
-            (0..=4, _) => (64, 8),
-            (5..=16, _) => (128, 3),
-            (_, 1) => (128, 2),
-            _ => (256 / bands, 1),
-        };
-        let threads = columns * bands;
-
-        // As in kernels/blur_rows.cuh. The last 8 put rows that share a warp on different banks.
-        let lanes = threads / ROWS;
-        let run = (columns + 2 * radius).div_ceil(lanes) | 1;
-        let row_entries = (lanes * run - 7).next_multiple_of(16) + 8;
-        let mailbox_entries = (bands - 1) * 2 * ROWS * columns;
-        let shared_bytes = (ROWS * row_entries + mailbox_entries) * BYTES_PER_ENTRY;
-
         // From one row to the next a sum changes by at most this, up or down.
         let largest_change = (2 * radius + 1) * settings.largest_value();
         let packed = opaque && largest_change < 1 << (FIELD_BITS - 1);
-        let fields_overflow = settings.area() * settings.largest_value() >= 1 << FIELD_BITS;
 
-        let program = kernel_file!(
+        // A larger disc has more sums waiting, which leaves fewer registers for all else. Each range
+        // ends before its shape would spill, out of the 255 registers that every card gives a thread.
+        let (columns, bands, most_rows, unroll) = match radius {
+            0..=8 => (4, 1, 8, 8),
+            9..=16 => (2, 1, 8, 8),
+            17..=32 => (2, 1, 4, 4),
+            33..=55 => (2, 2, 8, 4),
+            56..FIRST_TABLE_RADIUS => (2, 4, 8, 2),
+            FIRST_TABLE_RADIUS..=131 => (2, 4, 12, 1),
+            _ => (2, 8, 12, 1),
+        };
+        // More rows at a step need fewer barriers, and more shared memory.
+        let with_rows = |rows| Self { settings, packed, columns, bands, rows, unroll };
+        let fits = |plan: &Self| {
+            let blocks_per_sm = THREADS_PER_SM / plan.threads();
+            plan.rows <= most_rows && blocks_per_sm * plan.shared_bytes() <= shared_limit
+        };
+        [12, 8, 4, 2].map(with_rows).into_iter().find(fits).unwrap_or(with_rows(1))
+    }
+
+    pub(crate) fn program(self) -> Program {
+        let Settings { radius, texel, .. } = self.settings;
+        let largest_total = (self.settings.area() * self.settings.largest_value()) as u64;
+        let totals_fit = if self.packed {
+            largest_total < 1 << FIELD_BITS
+        } else {
+            largest_total * 255 < 1 << 32
+        };
+        kernel_file!(
             "blur_tuned.cu",
             "blur.cuh",
             "blur_disc.cuh",
+            "blur_rim.cuh",
             "blur_rows.cuh",
             "blur_sums.cuh",
+            "blur_table.cuh",
             "blur_window.cuh"
         )
-        .define("FLOAT_TEXELS", settings.texel != TexelType::U8)
+        .define("FLOAT_TEXELS", texel != TexelType::U8)
         .define("RADIUS", radius)
-        .define("BANDS", bands)
-        .define("COLUMNS", columns)
-        .define("ROWS", ROWS)
-        .define("BLOCKS_PER_SM", blocks_per_sm)
-        .define("ROW_ENTRIES", row_entries)
-        .define("SHARED_BYTES", shared_bytes)
-        .define("PACKED", packed)
-        .define("FIELDS_OVERFLOW", fields_overflow);
-        let threads = threads as u32;
-        Self { program, threads, shared_bytes, needs_alpha_sums: !packed, columns, radius }
+        .define("TABLE", uses_table(radius))
+        .define("PACKED", self.packed)
+        .define("TOTALS_FIT", totals_fit)
+        .define("THREADS", self.threads())
+        .define("COLUMNS", self.columns)
+        .define("BANDS", self.bands)
+        .define("LOADING_BANDS", self.bands.div_ceil(2) + usize::from(uses_table(radius)))
+        .define("ROWS", self.rows)
+        .define("UNROLL", self.unroll.min(self.rows))
+        .define("PLANE", self.plane())
+        .define("SHARED_BYTES", self.shared_bytes())
     }
 
-    /// The launch, and the height of its strips. The GPU runs `resident_blocks` at a time.
-    pub(crate) fn launch(&self, size: [usize; 2], resident_blocks: usize) -> (LaunchConfig, i32) {
-        let shared_mem_bytes = self.shared_bytes as u32;
-        // More strips fill the GPU, but each one reads the disc's height before its first output.
-        let (across, height, resident_blocks) =
-            (size[0].div_ceil(self.columns), size[1], resident_blocks.max(1));
-        let cost = |&strips: &usize| {
-            let waves = (across * strips).div_ceil(resident_blocks);
-            waves * (height.div_ceil(strips) + 2 * self.radius + ROWS).next_multiple_of(ROWS)
-        };
-        let strips = (1..=height.min(resident_blocks)).min_by_key(cost).unwrap_or(1);
-        let strip_height = height.div_ceil(strips);
-        let grid_dim = (across as u32, height.div_ceil(strip_height) as u32, 1);
-        let config = LaunchConfig { grid_dim, block_dim: (self.threads, 1, 1), shared_mem_bytes };
-        (config, strip_height as i32)
+    pub(crate) fn threads(self) -> usize {
+        if self.bands == 1 { THREADS_PER_SM / self.columns } else { THREADS_PER_SM }
     }
+
+    pub(crate) fn rows(self) -> usize {
+        self.rows
+    }
+
+    /// The words that a pixel becomes.
+    pub(crate) fn words(self) -> usize {
+        if self.packed { 2 } else { 4 }
+    }
+
+    pub(crate) fn shared_bytes(self) -> usize {
+        let mailboxes = if self.bands > 1 { 2 * self.columns * self.threads() } else { 0 };
+        2 * self.rows * (self.words() * self.plane() + mailboxes) * size_of::<u32>()
+    }
+
+    /// The length of a line of the table for an image this wide, or 0 if there is no table.
+    pub(crate) fn table_stride(self, width: usize) -> usize {
+        let needed = self.with_margins(width.next_multiple_of(self.block_columns()));
+        if uses_table(self.settings.radius) { needed.next_multiple_of(32) } else { 0 }
+    }
+
+    /// Shares out the image among the `resident_blocks` that the GPU runs at a time.
+    pub(crate) fn split(self, [width, height]: [usize; 2], resident_blocks: usize) -> Split {
+        let (strips, resident_blocks) =
+            (width.div_ceil(self.block_columns()), resident_blocks.max(1));
+        // More pieces fill the GPU, but each reads the disc's height before its first output.
+        let warm_up = 2 * self.settings.radius + self.rows;
+
+        // Either cut all strips at the same heights. The table skips the rows that are off the image.
+        let aligned = (1..=height.min(resident_blocks)).map(|cuts| {
+            let share = height.div_ceil(cuts);
+            let pieces = height.div_ceil(share);
+            let ends_inside =
+                if uses_table(self.settings.radius) { (pieces - 1).min(2) } else { 2 };
+            let split = Split { blocks: strips * pieces, share, period: share * pieces };
+            let rows_read = (share + warm_up * ends_inside / 2).next_multiple_of(self.rows);
+            (split, split.blocks.div_ceil(resident_blocks) * rows_read)
+        });
+
+        // Or give every block an equal share. One that runs on into the next strip warms up again,
+        // and a gap between the strips leaves it the time.
+        let period = height + warm_up;
+        let length = strips * period - warm_up;
+        let share = length.div_ceil(resident_blocks);
+        let even = Split { blocks: length.div_ceil(share), share, period };
+
+        let splits =
+            aligned.chain([(even, (share + warm_up + self.rows).next_multiple_of(self.rows))]);
+        splits.min_by_key(|&(_, rows_read)| rows_read).map_or(even, |(split, _)| split)
+    }
+
+    pub(crate) fn block_columns(self) -> usize {
+        self.threads() / self.bands / self.words() * self.columns
+    }
+
+    fn with_margins(self, columns: usize) -> usize {
+        columns + 2 * self.settings.radius + usize::from(uses_table(self.settings.radius))
+    }
+
+    /// At least a row's width, and such that each plane starts on other banks than the last.
+    fn plane(self) -> usize {
+        let offset = 32 / self.words();
+        (self.with_margins(self.block_columns()) - offset).next_multiple_of(32) + offset
+    }
+}
+
+pub(crate) fn uses_table(radius: usize) -> bool {
+    radius >= FIRST_TABLE_RADIUS
 }

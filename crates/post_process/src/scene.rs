@@ -1,4 +1,4 @@
-//! The generated inputs. Both are opaque and seeded.
+//! The generated inputs. All are seeded.
 
 use clap::ValueEnum;
 use common::Result;
@@ -25,6 +25,8 @@ pub(crate) enum Scene {
     Lights,
     /// Random pixels
     Noise,
+    /// Random pixels with random alpha
+    Translucent,
 }
 
 impl Scene {
@@ -32,6 +34,7 @@ impl Scene {
         parallel_image(size, |[x, y]| match self {
             Self::Lights => town(x, y, size),
             Self::Noise => (random_at(x, y).u32(..) | 0xFF00_0000).to_le_bytes(),
+            Self::Translucent => random_at(x, y).u32(..).to_le_bytes(),
         })
     }
 }

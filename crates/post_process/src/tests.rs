@@ -4,7 +4,7 @@ use fastrand::Rng;
 use rayon::prelude::*;
 
 use super::*;
-use crate::plan::Plan;
+use crate::plan::{Plan, Split, uses_table};
 use crate::settings::{LARGEST_RADIUS, TexelType};
 
 const DEFAULTS: Settings =
@@ -12,9 +12,14 @@ const DEFAULTS: Settings =
 const TEXELS: [TexelType; 3] = [TexelType::U8, TexelType::F16, TexelType::F32];
 const WHITE: [u8; 4] = [255; 4];
 
-/// Both sides of each radius where the tuned kernel changes its shape or its arithmetic.
-const RADII: [usize; 20] =
-    [0, 1, 4, 5, 12, 13, 16, 17, 25, 26, 32, 33, 47, 48, 65, 66, 128, 129, 132, 256];
+/// Architectures, and the most shared memory that a block can have on each.
+const SM_75: (u32, usize) = (75, 64 * 1024);
+const SM_86: (u32, usize) = (86, 99 * 1024);
+const SM_90: (u32, usize) = (90, 227 * 1024);
+
+/// Both sides of each radius where the tuned kernel changes its shape, or at highlight 16 its arithmetic.
+const RADII: [usize; 23] =
+    [0, 1, 8, 9, 12, 13, 16, 17, 32, 33, 36, 37, 55, 56, 72, 73, 91, 92, 128, 129, 131, 132, 256];
 
 fn with_radius(radius: usize) -> Settings {
     Settings { radius, ..DEFAULTS }
@@ -137,7 +142,8 @@ fn both_checks_fail_on_one_wrong_byte() -> Result<()> {
 }
 
 #[test]
-fn the_scenes_are_opaque_and_the_lights_are_few() -> Result<()> {
+fn only_one_scene_is_translucent_and_the_lights_are_few() -> Result<()> {
+    assert!(!settings::is_opaque(&Scene::Translucent.draw([8, 8])?));
     assert!(settings::is_opaque(&Scene::Noise.draw([64, 64])?));
     let lights = Scene::Lights.draw([512, 512])?;
     assert!(settings::is_opaque(&lights));
@@ -148,10 +154,36 @@ fn the_scenes_are_opaque_and_the_lights_are_few() -> Result<()> {
 }
 
 #[test]
-fn the_tuned_kernel_fits_the_shared_memory_of_sm_75_at_every_radius() {
-    for radius in 0..=LARGEST_RADIUS {
-        let plan = Plan::new(with_radius(radius), true);
-        assert!(plan.shared_bytes <= 64 * 1024, "{radius}");
+fn the_tuned_kernel_fits_the_shared_memory_of_every_card_at_every_radius() {
+    for limit in [48 * 1024, SM_75.1, SM_86.1, SM_90.1] {
+        for (radius, opaque) in (0..=LARGEST_RADIUS).flat_map(|r| [(r, true), (r, false)]) {
+            let plan = Plan::new(with_radius(radius), opaque, limit);
+            assert!(plan.shared_bytes() <= limit, "{plan:?}");
+        }
+    }
+}
+
+#[test]
+fn the_other_kernel_is_advised_only_if_it_fits() {
+    let refusal = |kernel, limit| {
+        choice::check_fit(kernel, with_radius(200), true, limit).unwrap_err().to_string()
+    };
+    assert!(refusal(Kernel::Simple, SM_75.1).ends_with("radius, or the other kernel"));
+    for kernel in [Kernel::Simple, Kernel::Tuned] {
+        assert!(refusal(kernel, 1024).ends_with("use a smaller radius"));
+    }
+}
+
+#[test]
+fn the_blocks_cover_every_strip_and_none_is_idle() {
+    let random = &mut Rng::with_seed(8);
+    for _ in 0..2000 {
+        let plan = Plan::new(with_radius(random.usize(..=LARGEST_RADIUS)), random.bool(), SM_90.1);
+        let size @ [width, height] =
+            [(); 2].map(|()| 2_usize << random.u32(..16)).map(|most| random.usize(1..most));
+        let split @ Split { blocks, share, period } = plan.split(size, random.usize(..600));
+        let end = (width.div_ceil(plan.block_columns()) - 1) * period + height;
+        assert!(period >= height && blocks == end.div_ceil(share), "{size:?} {split:?}");
     }
 }
 
@@ -159,14 +191,32 @@ fn the_tuned_kernel_fits_the_shared_memory_of_sm_75_at_every_radius() {
 #[ignore = "needs NVRTC"]
 fn nvrtc_compiles_the_kernels_without_warnings() {
     let floats = Settings { texel: TexelType::F32, ..DEFAULTS };
-    let tuned = |settings, opaque| Plan::new(settings, opaque).program;
-    let mut programs = [0, 4, 8, 32, 33, 128, 256].map(|r| tuned(with_radius(r), true)).to_vec();
-    programs.extend([tuned(floats, false), tuned(with_radius(40), false)]);
+    let tuned = |settings, opaque| Plan::new(settings, opaque, SM_90.1).program();
+    let mut programs = [0, 8, 33, 92].map(|r| tuned(with_radius(r), true)).to_vec();
+    programs.extend([tuned(floats, false), tuned(Settings { radius: 100, ..floats }, false)]);
     programs.extend([gpu::program(DEFAULTS, true), gpu::program(floats, false)]);
     programs.into_par_iter().for_each(|program| {
         for architecture in [75, 90, 120] {
             let compiled = program.compile(Target::Cubin(architecture));
             assert_eq!(compiled.unwrap_or_else(|error| panic!("{error}")).log, "");
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn nvrtc_reports_no_spills_on_sm_75_and_sm_86() {
+    // The largest radius of each shape has the most sums waiting.
+    [8, 16, 32, 55, 91, 131, LARGEST_RADIUS].into_par_iter().for_each(|radius| {
+        for (architecture, shared_limit) in [SM_75, SM_86] {
+            for opaque in [true, false] {
+                let plan = Plan::new(with_radius(radius), opaque, shared_limit);
+                let program = plan.program().option("--ptxas-options=--verbose");
+                let report = program.compile(Target::Cubin(architecture)).unwrap().log;
+                let kernels = 1 + usize::from(uses_table(radius));
+                let clean = report.matches(" 0 bytes spill stores").count();
+                assert_eq!(clean, kernels, "sm_{architecture} {plan:?}\n{report}");
+            }
         }
     });
 }
@@ -184,8 +234,7 @@ fn assert_gpu_equals_cpu(jobs: &[(Rgba, Settings)]) -> Result<()> {
     };
     // Compiling takes most of the time, so fill the kernel cache on all cores first.
     jobs.par_iter().try_for_each(|(input, settings)| {
-        let plan = Plan::new(*settings, settings::is_opaque(input));
-        plan.program.kernel(gpu.context(), "blur").map(drop)
+        tuned::Blur::new(&gpu, *settings, settings::is_opaque(input)).map(drop)
     })?;
     for (input, settings) in jobs {
         let expected = cpu::blur(input, *settings)?;
@@ -216,6 +265,8 @@ fn gpu_equals_the_cpu_on_the_largest_sums() -> Result<()> {
         let input = test_image(&mut Rng::with_seed(6), [1301, 211], opaque);
         let job = |radius| (input.clone(), Settings { highlight: 16.0, ..with_radius(radius) });
         jobs.extend(RADII.map(job));
+        // The largest change that two words hold.
+        jobs.push((input, Settings { highlight: 8.0, ..with_radius(LARGEST_RADIUS) }));
     }
     assert_gpu_equals_cpu(&jobs)
 }
@@ -226,7 +277,9 @@ fn gpu_equals_the_cpu_at_every_size_and_on_random_jobs() -> Result<()> {
     let random = &mut Rng::with_seed(7);
     let mut jobs: Vec<_> = (0..100).map(|seed| random_job(seed, 40)).collect();
     for size in [[1, 1], [7, 3], [641, 479], [2000, 2000], [20_000, 1], [1, 20_000]] {
-        jobs.extend([4, 8, 66].map(|radius| (test_image(random, size, true), with_radius(radius))));
+        for (radius, opaque) in [(4, true), (8, false), (40, true), (92, true), (92, false)] {
+            jobs.push((test_image(random, size, opaque), with_radius(radius)));
+        }
     }
     assert_gpu_equals_cpu(&jobs)
 }

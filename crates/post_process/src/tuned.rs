@@ -2,51 +2,82 @@
 
 use std::cell::RefCell;
 
-use common::gpu::{AnyPointer, CheckedKernel};
+use common::cudarc::driver::LaunchConfig;
+use common::gpu::{AnyPointer, CheckedKernel, cover};
 use common::harness::Gpu;
 use common::{Linear, Pitched2D, Result, Storage, Texture};
 
-use crate::plan::Plan;
+use crate::plan::{Plan, Split, uses_table};
 use crate::settings::Settings;
 
+/// The least shared memory that the kernel can work with.
 pub(crate) fn shared_bytes(settings: Settings, opaque: bool) -> usize {
-    Plan::new(settings, opaque).shared_bytes
+    Plan::new(settings, opaque, 0).shared_bytes()
+}
+
+/// The most device memory that the table of running sums takes for a pixel, its margins aside.
+pub(crate) fn table_bytes(settings: Settings) -> usize {
+    if uses_table(settings.radius) { size_of::<[u32; 4]>() } else { 0 }
 }
 
 pub(crate) struct Blur {
-    kernel: CheckedKernel,
+    blur: CheckedKernel,
+    /// The first pass, at the radii that use a table.
+    sum_rows: Option<CheckedKernel>,
+    /// Made at the first launch that needs it, and again if the output grows.
+    table: RefCell<Option<Linear<u32>>>,
     plan: Plan,
     settings: Settings,
     resident_blocks: usize,
-    /// Made at the first launch that needs it, and again if the output grows.
-    alpha_sums: RefCell<Option<Linear<u32>>>,
 }
 
 impl Blur {
     pub(crate) fn new(gpu: &Gpu, settings: Settings, opaque: bool) -> Result<Self> {
-        let plan = Plan::new(settings, opaque);
-        let kernel = plan.program.clone().kernel(gpu.context(), "blur")?;
-        let resident_blocks = kernel.resident_blocks(plan.threads, plan.shared_bytes as u32)?;
-        Ok(Self { kernel, plan, settings, resident_blocks, alpha_sums: RefCell::default() })
+        let plan = Plan::new(settings, opaque, gpu.device().shared_bytes_per_block);
+        let (blur, sum_rows) = if uses_table(settings.radius) {
+            let [blur, sum_rows] = plan.program().kernels(gpu.context(), ["blur", "sum_rows"])?;
+            (blur, Some(sum_rows))
+        } else {
+            (plan.program().kernel(gpu.context(), "blur")?, None)
+        };
+        // The kernel takes the registers that it needs, and the card says how many blocks then fit.
+        let resident_blocks =
+            blur.resident_blocks(plan.threads() as u32, plan.shared_bytes() as u32)?;
+        Ok(Self { blur, sum_rows, table: RefCell::default(), plan, settings, resident_blocks })
     }
 
+    /// `image` must clamp, and `output` must have the padded rows of an allocation of its own.
     pub(crate) fn launch<T>(&self, image: &Texture<T>, output: &Pitched2D<[u8; 4]>) -> Result<()> {
-        let (stream, size, stride) = (output.stream(), output.size(), output.stride());
-        let mut alpha_sums = self.alpha_sums.borrow_mut();
-        let length = stride * size[1];
-        if self.plan.needs_alpha_sums
-            && alpha_sums.as_ref().is_none_or(|sums| sums.size()[0] < length)
-        {
-            *alpha_sums = Some(Linear::zeros(stream, [length])?);
+        let (stream, size @ [width, height], stride) =
+            (output.stream(), output.size(), output.stride());
+        assert!(stride.is_multiple_of(4), "a thread writes up to four pixels, in the padding too");
+        let (bright, gain) = (self.settings.least_bright_sum(), self.settings.highlight);
+
+        let (mut table, table_stride) = (self.table.borrow_mut(), self.plan.table_stride(width));
+        if let Some(sum_rows) = &self.sum_rows {
+            let length = table_stride * self.plan.words() * height;
+            if table.as_ref().is_none_or(|table| table.size()[0] < length) {
+                *table = Some(Linear::zeros(stream, [length])?);
+            }
+            let arguments = (table.as_ref(), table_stride, height as i32, image, bright, gain);
+            // SAFETY: the table has `words` lines for each row, and the kernel stays within them.
+            unsafe { sum_rows.launch(stream, cover([32, height], [32, 4]), arguments) }?;
         }
-        let (config, strip_height) = self.plan.launch(size, self.resident_blocks);
-        let (extent, bright) = (size.map(|length| length as i32), self.settings.least_bright_sum());
+
+        let Split { blocks, share, period } = self.plan.split(size, self.resident_blocks);
+        let config = LaunchConfig {
+            grid_dim: (blocks as u32, 1, 1),
+            block_dim: (self.plan.threads() as u32, 1, 1),
+            shared_mem_bytes: self.plan.shared_bytes() as u32,
+        };
+        let extent = size.map(|length| length as i32);
+        let [share, period, rows] = [share, period, self.plan.rows()].map(|rows| rows as i32);
         // The kernel writes each pixel as one word.
-        let (output, gain, sums) =
-            (AnyPointer(output), self.settings.highlight, alpha_sums.as_ref());
-        let arguments = (output, stride, extent, image, bright, gain, strip_height, sums);
-        // SAFETY: the kernel checks its bounds, and the plan gives it the block and the shared
-        // memory that it was compiled for.
-        unsafe { self.kernel.launch(stream, config, arguments) }
+        let (output, table) = (AnyPointer(output), table.as_ref());
+        let arguments =
+            (output, stride, extent, image, bright, gain, table, table_stride, share, period, rows);
+        // SAFETY: the kernel stays within the output's rows and the table, and the plan gives it the
+        // block and the shared memory that it was compiled for.
+        unsafe { self.blur.launch(stream, config, arguments) }
     }
 }
