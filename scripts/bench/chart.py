@@ -13,6 +13,7 @@ SERIES = {
     "simple": "simple kernel",
     "npp": "NPP",
     "fft": "PyTorch FFT",
+    "translucent": "tuned, with transparency",
     "tuned": "tuned kernel",
     "ceiling": "plain copy",
 }
@@ -23,13 +24,13 @@ def main(results_file: str, chart_file: str) -> None:
     figure, axes = plt.subplots(figsize=(7, 4.2), layout="constrained")
     for key, label in SERIES.items():
         points = [
-            (r["radius"], r[key]) for r in results["rows"] if r["radius"] and r[key]
+            (r["radius"], r[key]) for r in results["rows"] if r["radius"] and r.get(key)
         ]
         if points:
             axes.loglog(
                 *zip(*points), label=label, linewidth=3 if key == "tuned" else 1.3
             )
-    ticks = [2**power for power in range(8)]
+    ticks = [2**power for power in range(9)]
     axes.set_xticks(ticks, [str(tick) for tick in ticks])
     axes.set_xticks([], minor=True)
     axes.set(xlabel="radius", ylabel="microseconds")

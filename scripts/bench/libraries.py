@@ -1,13 +1,12 @@
 """The same disc convolution in other libraries, without the highlights.
 
-Each function gives microseconds by radius, or nothing if its library is not installed.
+Times are microseconds by radius. A library that is not installed is left out.
 """
 
 import shutil
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
@@ -21,19 +20,31 @@ def disc(radius: int) -> list[list[float]]:
     return [[float(x * x + y * y <= radius**2) for x in offsets] for y in offsets]
 
 
-def npp(size: Size, radii: list[int], device: int) -> dict[int, float]:
+def build_npp(folder: Path) -> Path | None:
     nvcc = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")
     if nvcc is None:
-        return {}
-    with tempfile.TemporaryDirectory() as folder:
-        program, source = f"{folder}/npp", str(Path(__file__).with_name("npp.cpp"))
-        build = [nvcc, "-O2", "-o", program, source, "-lnppif", "-lnppc"]
-        built = subprocess.run(build, capture_output=True, text=True, check=False)
-        if built.returncode != 0:
-            print(f"NPP is left out:\n{built.stderr}", file=sys.stderr)
-            return {}
-        times = run_json([program, *map(str, [device, *size, *radii])])
+        return None
+    program, source = folder / "npp", Path(__file__).with_name("npp.cpp")
+    build = [nvcc, "-O2", "-o", str(program), str(source), "-lnppif", "-lnppc"]
+    built = subprocess.run(build, capture_output=True, text=True, check=False)
+    if built.returncode != 0:
+        print(f"NPP is left out:\n{built.stderr}", file=sys.stderr)
+        return None
+    return program
+
+
+def npp(program: Path, size: Size, radii: list[int], device: int) -> dict[int, float]:
+    times = run_json([str(program), *map(str, [device, *size, *radii])])
     return {int(radius): microseconds for radius, microseconds in times.items()}
+
+
+def has_pytorch() -> bool:
+    """Takes seconds the first time."""
+    try:
+        import torch
+    except ImportError:
+        return False
+    return bool(torch.cuda.is_available())
 
 
 def fft_lengths(least: int) -> list[int]:
@@ -51,12 +62,10 @@ def fft_lengths(least: int) -> list[int]:
 
 def pytorch_fft(size: Size, radii: list[int], device: int) -> dict[int, float]:
     """The fastest of several paddings. Padding and the disc's own FFT are not timed."""
-    try:
-        import torch
-    except ImportError:
+    if not has_pytorch():
         return {}
-    if not torch.cuda.is_available():
-        return {}
+    import torch
+
     torch.cuda.set_device(device)
     known: dict[Size, float] = {}
 

@@ -4,7 +4,9 @@ import argparse
 import json
 import math
 import sys
+import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -16,8 +18,9 @@ from samples import ProgramFailed, Programs
 from streams import bench_streams
 
 BLUR_SIZE = (3840, 2160)
-RADII = [1, 2, 4, 8, 16, 32, 64, 128]
-BLUR = f"--scene noise --size {BLUR_SIZE[0]}x{BLUR_SIZE[1]}"
+RADII = [1, 2, 4, 8, 16, 32, 64, 128, 256]
+SIZE = f"--size {BLUR_SIZE[0]}x{BLUR_SIZE[1]}"
+BLUR = f"--scene noise {SIZE}"
 
 # The sample, its --size, and whether a copy or a fill is its ceiling.
 STREAMING = [
@@ -41,6 +44,8 @@ class Row:
     npp: float | None = None
     fft: float | None = None
     radius: int | None = None
+    translucent: float | None = None
+    highlight_16: float | None = None
 
 
 def streaming_rows(programs: Programs) -> Iterator[Row]:
@@ -53,32 +58,89 @@ def streaming_rows(programs: Programs) -> Iterator[Row]:
             yield Row(f"{name} {size}", tuned, ceiling, simple)
 
 
-def blur_rows(programs: Programs, radii: list[int], device: int) -> Iterator[Row]:
+def blur_jobs(radius: int) -> dict[str, str]:
+    """The flags of each tuned blur at this radius, by its field of `Row`."""
+    jobs = {"tuned": "--scene noise", "translucent": "--scene translucent"}
+    if radius == RADII[-1]:
+        jobs["highlight_16"] = "--scene noise --highlight 16"
+    return {field: f"{flags} --radius {radius}" for field, flags in jobs.items()}
+
+
+def prepare(programs: Programs, radii: list[int], folder: Path) -> Path | None:
+    """Does all compiling and importing at once, before any timing. Gives NPP's program."""
+
+    def fill_kernel_cache(flags: str) -> None:
+        programs.times("post_process", f"{flags} --size 8x8 --reps 1")
+
+    with ThreadPoolExecutor() as pool:
+        npp = pool.submit(libraries.build_npp, folder)
+        jobs = [flags for radius in radii for flags in blur_jobs(radius).values()]
+        compiles = pool.map(fill_kernel_cache, jobs)
+        libraries.has_pytorch()
+        list(compiles)
+        return npp.result()
+
+
+def blur_rows(
+    programs: Programs, radii: list[int], device: int, npp_program: Path | None
+) -> Iterator[Row]:
     ceiling = programs.ceiling("copy", 4 * math.prod(BLUR_SIZE))
-    npp = libraries.npp(BLUR_SIZE, radii, device)
+    # NPP takes over a second at the largest radius, so it gets the table's radii only.
+    npp = libraries.npp(npp_program, BLUR_SIZE, RADII, device) if npp_program else {}
     fft = libraries.pytorch_fft(BLUR_SIZE, radii, device)
+    simple_fits = True
     for radius in radii:
-        flags = f"{BLUR} --radius {radius}"
-        tuned = programs.times("post_process", f"{flags} --reps 100")["blur", "tuned"]
-        row = Row(f"blur radius {radius}", tuned, ceiling, radius=radius)
+        times = {
+            field: programs.times("post_process", f"{flags} {SIZE} --reps 100")
+            for field, flags in blur_jobs(radius).items()
+        }
+        tuned = {field: runs["blur", "tuned"] for field, runs in times.items()}
+        row = Row(f"blur radius {radius}", tuned["tuned"], ceiling, radius=radius)
+        row.translucent, row.highlight_16 = (
+            tuned["translucent"],
+            tuned.get("highlight_16"),
+        )
         row.npp, row.fft = npp.get(radius), fft.get(radius)
-        if radius in RADII:
+        if radius in RADII and simple_fits:
             # Under `all`, a radius too large for the simple kernel is no error.
-            slow = programs.times("post_process", f"{flags} --kernel all --reps 5")
-            row.simple = slow.get(("blur", "simple"))
+            flags = f"{BLUR} --radius {radius} --kernel all --reps 5"
+            row.simple = programs.times("post_process", flags).get(("blur", "simple"))
+            simple_fits = row.simple is not None
         yield row
 
 
+def time(value: float) -> str:
+    return f"{value:.{1 if value < 100 else 0}f}"
+
+
+def against(value: float | None, row: Row) -> str:
+    return "" if value is None else f"{time(value)} ({value / row.tuned:.1f}x)"
+
+
+def print_cells(*cells: str) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def print_header(*titles: str) -> None:
+    print_cells(*titles)
+    print("|---|" + "--:|" * (len(titles) - 1))
+
+
 def print_row(row: Row) -> None:
-    def time(value: float | None) -> str:
-        return "" if value is None else f"{value:.{1 if value < 100 else 0}f}"
-
-    def against(value: float | None) -> str:
-        return "" if value is None else f"{time(value)} ({value / row.tuned:.1f}x)"
-
     ceiling = f"{time(row.ceiling)} ({row.ceiling / row.tuned:.0%})"
-    others = [against(row.simple), ceiling, against(row.npp), against(row.fft)]
-    print("|", " | ".join([row.work, time(row.tuned), *others]), "|", flush=True)
+    simple, npp, fft = (against(other, row) for other in (row.simple, row.npp, row.fft))
+    print_cells(row.work, time(row.tuned), simple, ceiling, npp, fft)
+
+
+def print_wide_sums(rows: list[Row]) -> None:
+    print("\nThe tuned blur where its sums are wider. In brackets: against opaque.\n")
+    print_header("Radius", "Opaque", "With transparency", "Opaque, highlight 16")
+    for row in rows:
+        if row.radius is not None:
+            wide = (
+                against(other, row) for other in (row.translucent, row.highlight_16)
+            )
+            print_cells(str(row.radius), time(row.tuned), *wide)
 
 
 def bench_gpu(programs: Programs, radii: list[int], save: Path | None) -> None:
@@ -86,18 +148,21 @@ def bench_gpu(programs: Programs, radii: list[int], save: Path | None) -> None:
     if gpu is None:
         print("There is no GPU, so only the CPU is timed.")
         return
-    programs.device = gpu["ordinal"]
+    programs.device = device = gpu["ordinal"]
     print(f"{gpu['name']}, microseconds a launch. The blur is on 3840x2160 noise.")
     print("In brackets: how the tuned kernel's speed compares.\n")
-    print("| Work | Tuned | Simple | Copy or fill | NPP | PyTorch FFT |")
-    print("|---|--:|--:|--:|--:|--:|")
+    print_header("Work", "Tuned", "Simple", "Copy or fill", "NPP", "PyTorch FFT")
     rows = []
-    for group in streaming_rows(programs), blur_rows(programs, radii, gpu["ordinal"]):
-        for row in group:
-            print_row(row)
-            rows.append(asdict(row))
+    with tempfile.TemporaryDirectory() as folder:
+        npp = prepare(programs, radii, Path(folder))
+        for group in streaming_rows(programs), blur_rows(programs, radii, device, npp):
+            for row in group:
+                print_row(row)
+                rows.append(row)
+    print_wide_sums(rows)
     if save is not None:
-        save.write_text(json.dumps({"device": gpu["name"], "rows": rows}))
+        results = {"device": gpu["name"], "rows": [asdict(row) for row in rows]}
+        save.write_text(json.dumps(results))
 
 
 def main() -> int:
@@ -108,14 +173,14 @@ def main() -> int:
     parser.add_argument("--bin", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--ceilings", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--device", type=int, help="the GPU [default: the fastest]")
-    parser.add_argument("--every-radius", action="store_true", help="from 1 to 128")
+    parser.add_argument("--every-radius", action="store_true", help="from 1 to 256")
     parser.add_argument("--save", type=Path, metavar="FILE", help="JSON for chart.py")
     args = parser.parse_args()
     if args.save is not None and (args.save.is_dir() or not args.save.parent.is_dir()):
         parser.error(f"--save needs a file in a folder that exists, not {args.save}")
 
     programs = Programs(args.bin, args.ceilings, args.device)
-    radii = list(range(1, 129)) if args.every_radius else RADII
+    radii = list(range(1, 257)) if args.every_radius else RADII
     try:
         bench_gpu(programs, radii, args.save)
         bench_streams(programs)
