@@ -75,7 +75,9 @@ impl Increment {
 
 fn every_shape<T: Texel>(increment: &Increment) -> Result<()> {
     let stream = &increment.stream;
-    for width in WIDTHS {
+    // The widest cubes take millions of blocks, which is too many for the emulator.
+    let is_emulated = common::gpu::Device::select(None)?.is_emulator();
+    for width in WIDTHS.into_iter().filter(|&width| !is_emulated || width < 100) {
         round_trip::<T, D1, Linear<T>>(stream, [width])?;
         round_trip::<T, D2, Pitched2D<T>>(stream, [width, 3])?;
         round_trip::<T, D3, Pitched3D<T>>(stream, [width, 3, 2])?;
