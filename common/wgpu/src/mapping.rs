@@ -26,7 +26,8 @@ impl Interop {
     /// `Texture` or a `Surface` waits for its launches. To run ahead of the GPU, return those from
     /// `work`, and drop them a frame later.
     ///
-    /// A map has a fixed cost, so map all of a frame's textures in one call.
+    /// A map has a fixed cost, so map all of a frame's textures in one call. It is quickest with one
+    /// stream for every map and launch.
     pub fn map<const N: usize, R, E: From<Error>>(
         &mut self,
         stream: &Arc<CudaStream>,
