@@ -92,7 +92,9 @@ impl Tally {
 #[ignore = "needs a GPU"]
 fn gpu_agrees_with_the_model_on_ten_million_random_lookups() -> Result<()> {
     let mut tally = Tally::new()?;
-    let seeds: Vec<u64> = (100_000..120_400).collect();
+    // The emulator asks the model too, so there this shows only that each setting reaches it.
+    let step = if common::gpu::Device::select(None)?.is_emulator() { 20 } else { 1 };
+    let seeds: Vec<u64> = (100_000..120_400).step_by(step).collect();
     for batch in seeds.chunks(128) {
         let predict = |&seed: &u64| {
             let job = Job::new(&random::case(seed, true, 512))?;
@@ -102,7 +104,7 @@ fn gpu_agrees_with_the_model_on_ten_million_random_lookups() -> Result<()> {
             tally.add(&job, &predicted)?;
         }
     }
-    assert!(tally.lookups >= 10_000_000);
+    assert!(tally.lookups >= 10_000_000 / step);
     tally.finish();
     Ok(())
 }
