@@ -41,7 +41,7 @@ run() {
     fi
 }
 
-# The tests share one CUDA context, where a drop in one would break a graph capture in another.
+# The tests run one at a time, since some watch the free memory of the device.
 for kind in gpu_ interop_ interop_window_; do
     why=''
     [[ $kind == gpu_ ]] || why=$(graphics_obstacle "$kind" "$root/bin")
