@@ -19,8 +19,9 @@ def bench_streams(programs: Programs) -> None:
     print(
         f"\nFrames of 3840x2160: {frames:.0f} a second; the raw three-stream loop: "
         f"{raw['raw_frames']:.0f} ({frames / raw['raw_frames']:.0%})\n"
-        f"A checked launch: {raw['checked_launch']:.2f} us; "
-        f"cudarc's builder on raw handles: {raw['raw_launch']:.2f} us\n"
+        f"A launch on raw handles: {raw['raw_launch']:.2f} us by cudarc's builder, "
+        f"{raw['checked_launch']:.2f} us checked; "
+        f"on storage and a texture, which it orders: {raw['ordered_launch']:.2f} us\n"
         f"A pitched fill of 3840x2160: {raw['fill']:.1f} us; "
         f"a memset: {raw['memset']:.1f} us\n"
         f"Zeros of 64x64x2048, made and dropped: {raw['layered_zeros']:.0f} us "

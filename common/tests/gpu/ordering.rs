@@ -298,8 +298,8 @@ fn gpu_16_threads_create_launch_time_copy_and_drop() -> Result<()> {
                 .sum::<Result<u32>>()
         })
     };
-    // The driver's own pools grow on first use.
-    run(Duration::from_millis(300))?;
+    // The driver's own pools grow until they have met the busiest moment.
+    run(Duration::from_millis(300 * seconds))?;
     let before = free_bytes(stream)?;
     let rounds = run(Duration::from_secs(seconds))?;
     println!("{rounds} rounds");
