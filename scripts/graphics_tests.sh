@@ -4,6 +4,8 @@
 #   window_*           need OpenGL, Xvfb and xdotool, and start an X server of their own
 #   interop_*          need OpenGL on the GPU that CUDA has
 #   interop_window_*   also need Xvfb and xdotool
+# They run before the gpu_* tests. One of those makes a kernel fault, and on an H200 with driver
+# 580 that leaves OpenGL hanging or drawing wrongly in later processes too.
 # shellcheck shell=bash disable=SC2154
 
 declare -A graphics_titles=(

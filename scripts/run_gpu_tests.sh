@@ -42,7 +42,8 @@ run() {
 }
 
 # The tests run one at a time, since some watch the free memory of the device.
-for kind in gpu_ interop_ interop_window_; do
+# OpenGL goes first: graphics_tests.sh says why.
+for kind in interop_ interop_window_ gpu_; do
     why=''
     [[ $kind == gpu_ ]] || why=$(graphics_obstacle "$kind" "$root/bin")
     if [[ -n $why ]]; then

@@ -115,6 +115,9 @@ else
     stage "$title 13" run_emulated "$NVRTC_13_DIR" "${emulator_tests[@]}"
 fi
 
+# OpenGL goes first: graphics_tests.sh says why.
+graphics_stages "$bin"
+
 if ! listing=$("$bin/${samples[0]}" --list-devices); then
     fail "${#gpu_tests[@]} GPU tests, because the GPUs could not be listed"
 elif [[ -n $(listed "$listing" "No GPU") && -z $NVRTC_13_DIR ]]; then
@@ -128,8 +131,6 @@ elif ! fetch_nvrtc_if_needed "$listing"; then
 else
     stage "${#gpu_tests[@]} GPU tests" run_ignored "${gpu_tests[@]}"
 fi
-
-graphics_stages "$bin"
 
 RUN_ALL=$bin/run_all stage "tests of the scripts and of installing" "$scripts/tests/run.sh"
 
