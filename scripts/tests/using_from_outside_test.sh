@@ -25,6 +25,8 @@ make_checkout() (
     git ls-files -z --cached --others --exclude-standard |
         tar --create --null --files-from=- --ignore-failed-read | tar --extract --directory="$checkout"
     cd "$checkout" || exit
+    # No variable overrides the level of a single package.
+    sed -i '/\.opt-level = 2$/d' Cargo.toml
     export GIT_CONFIG_GLOBAL=/dev/null GIT_{AUTHOR,COMMITTER}_DATE=2000-01-01T00:00:00Z
     git init --quiet --initial-branch=main
     git add --all
