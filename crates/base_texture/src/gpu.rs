@@ -34,12 +34,16 @@ pub(crate) fn through_array(gpu: &Gpu, input: &Image<f32>) -> Result<Timed<Image
 
 pub(crate) fn through_linear_memory(gpu: &Gpu, input: &Image<f32>) -> Result<Timed<Image<f32>>> {
     let (stream, count) = (gpu.stream(), input.texels().len());
+
+    // The same file has a second kernel.
     let copy = kernel_file!("base_texture.cu").kernel(gpu.context(), "copy_linear")?;
 
     // Linear memory is what `cudaMalloc` gives. A texture over it fetches by index.
     let memory = Linear::zeros(stream, [count])?;
     memory.upload_region([0], [count], input.texels())?;
     let texture = Texture::new(&memory, Sampler::pixels())?;
+
+    // The output starts as NaN, as above.
     let output = Linear::filled(stream, [count], f32::NAN)?;
 
     // This kernel loops, so the grid need only be large enough to fill the GPU.
@@ -48,5 +52,7 @@ pub(crate) fn through_linear_memory(gpu: &Gpu, input: &Image<f32>) -> Result<Tim
     let microseconds = gpu.time(|| unsafe {
         copy.launch(stream, cover([threads], [256]), (&output, count as u32, &texture))
     })?;
+
+    // Download the texels, and give them the input's shape again.
     Ok(Timed { output: Image::new(input.size(), output.download()?.into_texels())?, microseconds })
 }

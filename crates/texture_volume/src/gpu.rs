@@ -32,6 +32,8 @@ impl Paint {
 
 pub(crate) fn read_back(gpu: &Gpu, volume: Pitched3D<[u8; 4]>) -> Result<Volume> {
     let (stream, size) = (gpu.stream(), volume.size());
+
+    // Compile a second kernel, which copies a texture out texel by texel.
     let read = kernel_file!("volume_read.cu").kernel(gpu.context(), "read_volume")?;
 
     // A texture cannot read pitched 3D memory, so copy the texels into an array, on the GPU.
@@ -41,6 +43,8 @@ pub(crate) fn read_back(gpu: &Gpu, volume: Pitched3D<[u8; 4]>) -> Result<Volume>
 
     // The array has its own copy now, so the pitched memory can be wiped, and take the result.
     volume.fill(UNWRITTEN)?;
+
+    // Launch a thread for each texel, as for the painting.
     let extent = size.map(|length| length as u32);
     let arguments = (&volume, volume.stride(), volume.slice_stride(), extent, &texture);
     // SAFETY: the strides and the extent are the volume's own, and the kernel stays within them.
