@@ -24,10 +24,12 @@ tests_of_kind() {
     esac
 }
 
+can_test_windows() { have Xvfb && have xdotool; }
+
 # graphics_obstacle KIND BIN: why this machine cannot run tests of that kind, or nothing.
 graphics_obstacle() {
     local backend=cpu said
-    if [[ $1 == *window_ ]] && ! { have Xvfb && have xdotool; }; then
+    if [[ $1 == *window_ ]] && ! can_test_windows; then
         echo "they need Xvfb and xdotool"
     elif [[ $1 == *emulated_ && -z ${NVRTC_13_DIR:-} ]]; then
         echo "the emulator has no NVRTC"
@@ -40,13 +42,13 @@ graphics_obstacle() {
     fi
 }
 
-# graphics_stages BIN: test.sh's part. The windows take a build of their own, so they come last.
+# graphics_stages BIN LIST: test.sh's part, given its `--list` of the ignored tests.
 graphics_stages() {
     local kind why
     for kind in opengl_ opengl_emulated_ interop_ window_ interop_window_; do
         why=$(graphics_obstacle "$kind" "$1")
         if [[ -z $why ]]; then
-            stage "${graphics_titles[$kind]}" run_graphics_tests "$kind"
+            stage "${graphics_titles[$kind]}" run_graphics_tests "$kind" "$2"
         else
             note "skipped: ${graphics_titles[$kind]}, because $why"
             [[ ${CI:-} != true || $kind == interop_* ]] || fail "CI may not skip ${graphics_titles[$kind]}"
@@ -54,13 +56,10 @@ graphics_stages() {
     done
 }
 
+# run_graphics_tests KIND LIST
 run_graphics_tests() {
-    local cargo=(cargo test --locked --no-fail-fast --tests) names
-    [[ $1 != *window_ ]] || cargo+=(-p display -p post_process -p texture_volume --features window)
-    mapfile -t names < <("${cargo[@]}" --quiet -- --ignored --list | tests_of_kind "$1")
+    local names
+    mapfile -t names < <(tests_of_kind "$1" <<<"$2")
     ((${#names[@]})) || { say "error: no test is named $1*"; return 1; }
-    [[ $1 != *emulated_ ]] || cargo=("$scripts/emulate.sh" "${cargo[@]}")
-    "${cargo[@]}" -- --ignored --exact "${names[@]}" || return
-    # Only this build has the plain tests of the windows' code.
-    [[ $1 != window_ ]] || "${cargo[@]}" -- graphics:: window
+    if [[ $1 == *emulated_ ]]; then run_emulated "$NVRTC_13_DIR" "${names[@]}"; else run_ignored "${names[@]}"; fi
 }

@@ -41,11 +41,15 @@ skip_for_want_of_nvrtc() {
     [[ ${CI:-} != true ]] || fail "CI may not skip tests for want of NVRTC"
 }
 
-wrapper=()
-cargo_test() { "${wrapper[@]}" cargo test --locked --no-fail-fast "$@"; }
+wrapper=() features=()
+! can_test_windows || features=(--features window)
+cargo_test() { "${wrapper[@]}" cargo test --locked --no-fail-fast "${features[@]}" "$@"; }
 
 # With no names at all, the test runner would run every ignored test.
 run_ignored() { (($# == 0)) || cargo_test --tests -- --ignored --exact "$@"; }
+
+# Only the tests that share a GPU must take turns.
+on_all_cores() { RUST_TEST_THREADS=$(nproc) "$@"; }
 
 # run_emulated FOLDER NAME...: runs these tests under the emulator, with the NVRTC in that folder.
 run_emulated() {
@@ -57,7 +61,7 @@ run_emulated() {
 examples=(frames from_slice layered mip_chain rotate surface)
 run_examples_emulated() {
     local name result=0
-    cargo build --locked --profile test --examples || return
+    cargo build --locked --profile test "${features[@]}" --examples || return
     for name in "${examples[@]}"; do "$scripts/emulate.sh" "$bin/examples/$name" || result=1; done
     return "$result"
 }
@@ -70,7 +74,7 @@ run_with_nvrtc() (
     answer=$(CUDA_VISIBLE_DEVICES='' "$bin/${samples[0]}" --list-devices)
     [[ $(nvrtc_in "$answer") == "$1".* ]] || die "NVRTC $1 should have answered: $answer"
     listed "$answer" Compiler
-    run_ignored "${nvrtc_tests[@]}"
+    on_all_cores run_ignored "${nvrtc_tests[@]}"
 )
 
 unfetched=''
@@ -79,7 +83,7 @@ NVRTC_13_DIR=$("$scripts/fetch_nvrtc.sh" 13) || unfetched+="${unfetched:+ and }1
 export NVRTC_12_DIR NVRTC_13_DIR
 
 # One build serves every stage. The samples are a part of it, and lie above the tests' programs.
-programs=$(cargo_programs test --tests) || die "the build failed"
+programs=$(cargo_programs test --tests "${features[@]}") || die "the build failed"
 bin=${programs%%$'\n'*} bin=${bin%/*/*}
 ignored=$(cargo_test --quiet --tests -- --ignored --list) || die "the tests could not be listed"
 mapfile -t nvrtc_tests < <(tests_named nvrtc_ <<<"$ignored")
@@ -92,7 +96,12 @@ if strays=$(grep ': test$' <<<"$ignored" | grep -vE '^(.*::)?(nvrtc|gpu|emulated
     fail "an ignored test must be named nvrtc_*, gpu_*, emulated_* or bare_*, or as graphics_tests.sh says, or it never runs:"$'\n'"$strays"
 fi
 
-stage "tests that need neither NVRTC nor a GPU" cargo_test
+# These mostly wait, or keep one core busy, so they run beside the next stages.
+exec {script_log}< <(RUN_ALL=$bin/run_all "$scripts/tests/run.sh" 2>&1)
+script_tests=$!
+finish_script_tests() { cat <&"$script_log" && wait "$script_tests"; }
+
+stage "tests that need neither NVRTC nor a GPU" on_all_cores cargo_test
 
 # These play machines that lack a driver or NVRTC, and the system's own cannot be hidden from them.
 system=$(env -i HOME=/nonexistent PATH=/nonexistent "$bin/${samples[0]}" --list-devices) || system=''
@@ -115,8 +124,10 @@ else
     stage "$title 13" run_emulated "$NVRTC_13_DIR" "${emulator_tests[@]}"
 fi
 
+stage "tests of the scripts and of installing" finish_script_tests
+
 # OpenGL goes first: graphics_tests.sh says why.
-graphics_stages "$bin"
+graphics_stages "$bin" "$ignored"
 
 if ! listing=$("$bin/${samples[0]}" --list-devices); then
     fail "${#gpu_tests[@]} GPU tests, because the GPUs could not be listed"
@@ -131,8 +142,6 @@ elif ! fetch_nvrtc_if_needed "$listing"; then
 else
     stage "${#gpu_tests[@]} GPU tests" run_ignored "${gpu_tests[@]}"
 fi
-
-RUN_ALL=$bin/run_all stage "tests of the scripts and of installing" "$scripts/tests/run.sh"
 
 printf '\n==> Summary\n'
 printf '%s\n' "${summary[@]}"

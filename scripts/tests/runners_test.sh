@@ -60,11 +60,17 @@ test_opengl_tests_run_where_they_can_and_are_skipped_aloud_elsewhere() {
     program "$sandbox/tools/Xvfb" ''
     program "$sandbox/tools/xdotool" ''
     OPENGL=mesa CI=true exits 0 "$test_sh"
-    has "$(<"$CALLS")" '--features window -- --ignored --exact a::window_opens ['
+    has "$(<"$CALLS")" '--features window --tests -- --ignored --exact a::window_opens ['
     GPU='13.0 9.0' OPENGL=nvidia CARGO_FAILS=interop_maps exits 1 "$test_sh"
     has "$out" 'FAILED: tests with OpenGL on the GPU'
     has "$out" 'passed: tests of the windows on the GPU'
     rm "$sandbox"/tools/{Xvfb,xdotool}
+}
+
+test_a_failure_of_the_script_tests_counts() {
+    program "$project/scripts/tests/run.sh" 'echo "one broke" >&2; exit 1'
+    exits 1 "$test_sh" && has "$out" 'one broke'
+    has "$out" 'FAILED: tests of the scripts'
 }
 
 test_the_wrong_nvrtc_answering_is_a_failure() {

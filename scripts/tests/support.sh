@@ -48,8 +48,8 @@ program() {
 only_tools() {
     local tool
     mkdir -p "$sandbox/tools"
-    for tool in bash cat chmod cp cut dirname env grep head ln ls mkdir mktemp mv perl readlink rm sed \
-        sha256sum sleep sort uname flock; do
+    for tool in bash cat chmod cp cut dirname env grep head ln ls mkdir mktemp mv nproc perl readlink rm \
+        sed sha256sum sleep sort uname flock; do
         ln -sf "$(command -v "$tool")" "$sandbox/tools/$tool"
     done
     export PATH=$sandbox/tools

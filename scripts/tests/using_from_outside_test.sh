@@ -4,8 +4,10 @@
 source "${BASH_SOURCE[0]%/*}/support.sh"
 
 # Unchanged code gets the same URL and commit each time, so a repeat run builds almost nothing.
-# These tests are about packaging, so they do not wait for the optimiser either.
-keep=${CARGO_TARGET_DIR:-$root/target}/from-outside
+# These tests are about packaging, so they take the dependencies that test.sh has built, and do not
+# wait for the optimiser.
+export CARGO_BUILD_BUILD_DIR=${CARGO_TARGET_DIR:-$root/target}
+keep=$CARGO_BUILD_BUILD_DIR/from-outside
 name=cuda-textures-copy-$(cksum <<<"$keep" | cut -d ' ' -f 1)
 checkout=$keep/$name
 url=file://${checkout// /%20}
@@ -25,8 +27,9 @@ make_checkout() (
     git ls-files -z --cached --others --exclude-standard |
         tar --create --null --files-from=- --ignore-failed-read | tar --extract --directory="$checkout"
     cd "$checkout" || exit
-    # No variable overrides the level of a single package.
-    sed -i '/\.opt-level = 2$/d' Cargo.toml
+    # With our version, cargo could take our own crates' builds for the copy's.
+    sed -i 's/^version = "[^"]*/&-copy/' Cargo.toml
+    cargo update --workspace --offline --quiet
     export GIT_CONFIG_GLOBAL=/dev/null GIT_{AUTHOR,COMMITTER}_DATE=2000-01-01T00:00:00Z
     git init --quiet --initial-branch=main
     git add --all
@@ -43,9 +46,9 @@ enter_empty_folder() {
 make_checkout
 trap remove_checkout EXIT
 
-test_a_crate_with_its_own_cudarc_builds_no_clap_or_image() {
+make_outside_crate() {
     mkdir src
-    cp "$scripts/tests/outside.rs" src/main.rs
+    cp "$scripts/tests/outside/main.rs" src
     # Starting from our lock file keeps new releases of dependencies out of this test.
     cp "$root/Cargo.lock" .
     cat >Cargo.toml <<END
@@ -62,7 +65,15 @@ common = { git = "$url", default-features = false }
 version = "0.19"
 default-features = false
 features = ["std", "driver", "dynamic-loading", "cuda-12080"]
+
+[profile.dev.package."*"]
+debug-assertions = false
+overflow-checks = false
 END
+}
+
+test_a_crate_with_its_own_cudarc_builds_no_clap_or_image() {
+    make_outside_crate
     exits 0 cargo run
     equal "$out" 'middle: 1.5'
     exits 0 cargo tree --prefix none
@@ -71,12 +82,27 @@ END
     lacks "$out" $'\nimage v'
 }
 
+# The comments in each file are what the compiler must say of it, and it has no other error.
+test_misuse_does_not_compile() {
+    local file words
+    make_outside_crate
+    cp -R "$scripts/tests/outside/misuse" src/bin
+    for file in src/bin/*.rs; do
+        exits 101 cargo build --color never --bin "$(basename "$file" .rs)"
+        while read -r words; do has "$err" "$words"; done < <(sed -n 's|^// ||p' "$file")
+        equal "$(grep -c '^error\[' <<<"$err")" "$(grep -c '^// error\[' "$file")"
+    done
+}
+
 test_cargo_install_runs_with_the_checkout_gone() {
     exits 0 cargo install --git "$url" post_process --locked --debug --root "$sandbox/installed"
     enter_empty_folder
     exits 0 "$sandbox/installed/bin/post_process" --backend cpu --size 33x17 --output out.png
     exits 0 "$sandbox/installed/bin/post_process" --backend cpu --input out.png --json
     has "$out" '"size":[33,17]'
+    # This is the default build, which test.sh replaces where it can test the windows.
+    exits 1 "$sandbox/installed/bin/post_process" --backend cpu --window
+    has "$err" '-p post_process --features window -- --window'
 }
 
 test_the_archive_runs_with_the_checkout_gone() {

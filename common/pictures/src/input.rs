@@ -29,7 +29,10 @@ fn read_all(source: &mut dyn Read, length: u64) -> Result<(ImageFormat, Vec<u8>)
     let format = recognise(&bytes)?;
     loop {
         let step = length.max(bytes.len() as u64);
-        ensure_host_memory(step.into())?;
+        // Asking takes longer than reading a small file.
+        if step > 1 << 20 {
+            ensure_host_memory(step.into())?;
+        }
         bytes.reserve_exact(step as usize);
         if (source.take(step).read_to_end(&mut bytes)? as u64) < step {
             return Ok((format, bytes));

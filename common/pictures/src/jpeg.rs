@@ -26,7 +26,7 @@ impl<'a> Jpeg<'a> {
     }
 
     /// Some phones leave out the end marker. With one added, strict mode finds any missing block,
-    /// though not a missing scan.
+    /// but only in a file of one scan.
     fn decode_unterminated(&self, output: &mut [u8]) -> Option<()> {
         let terminated = [self.file, END_MARKER].concat();
         let mut decoder = Jpeg::new(&terminated).ok()?.decoder;

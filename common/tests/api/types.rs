@@ -1,12 +1,7 @@
-//! The rules that the compiler holds.
+//! What the compiler must allow. `scripts/tests/outside/misuse` has what it must refuse.
 
 use common::shape::D2;
 use common::*;
-
-#[test]
-fn misuse_does_not_compile() {
-    trybuild::TestCases::new().compile_fail("tests/api/compile_fail/*.rs");
-}
 
 const _: () = {
     const fn crosses_threads<T: Send + Sync>() {}

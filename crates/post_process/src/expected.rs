@@ -106,9 +106,7 @@ impl<'a> Definition<'a> {
         let tile = |pixels: &[[usize; 2]]| -> Vec<_> {
             let taps = self.taps(corner(&pixels[0]), side);
             let blurred = |&[x, y]: &[usize; 2]| {
-                let mut pixel = [[0; 4]];
-                self.blur_row(&taps[y % side * self.stride() + x % side..], &mut pixel);
-                ([x, y], pixel[0])
+                ([x, y], self.blur_pixel(&taps[y % side * self.stride() + x % side..]))
             };
             pixels.iter().map(blurred).collect()
         };
@@ -160,7 +158,18 @@ impl<'a> Definition<'a> {
         [weighted(red), weighted(green), weighted(blue), alpha]
     }
 
-    /// Adds each offset's tap to every pixel of a row. `taps` starts at the first pixel's square.
+    /// `taps` starts at the pixel's square.
+    fn blur_pixel(&self, taps: &[[u32; 4]]) -> [u8; 4] {
+        let mut sums = [0_u64; 4];
+        for &offset in &self.offsets {
+            let [red, green, blue, alpha] = taps[offset];
+            let add = |channel: usize, tap: u32| sums[channel] + u64::from(tap);
+            sums = [add(0, red), add(1, green), add(2, blue), add(3, alpha)];
+        }
+        self.mean(sums)
+    }
+
+    /// The same for a whole row at once, which is faster.
     fn blur_row(&self, taps: &[[u32; 4]], pixels: &mut [[u8; 4]]) {
         let count = pixels.len();
         let at = |offset: usize| taps[offset..][..count].as_flattened();
@@ -177,11 +186,15 @@ impl<'a> Definition<'a> {
             }
             sums.iter_mut().zip(part).for_each(|(sum, part)| *sum += u64::from(part));
         }
-        let mean = |sum: u64, count: u64| sum.checked_div(count).unwrap_or(0).min(255) as u8;
-        for (pixel, &[red, green, blue, alpha]) in pixels.iter_mut().zip(sums.as_chunks().0) {
-            let area = self.offsets.len() as u64;
-            *pixel = [mean(red, alpha), mean(green, alpha), mean(blue, alpha), mean(alpha, area)];
+        for (pixel, &sums) in pixels.iter_mut().zip(sums.as_chunks().0) {
+            *pixel = self.mean(sums);
         }
+    }
+
+    fn mean(&self, [red, green, blue, alpha]: [u64; 4]) -> [u8; 4] {
+        let over = |sum: u64, count: u64| sum.checked_div(count).unwrap_or(0).min(255) as u8;
+        let area = self.offsets.len() as u64;
+        [over(red, alpha), over(green, alpha), over(blue, alpha), over(alpha, area)]
     }
 }
 

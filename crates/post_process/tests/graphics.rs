@@ -24,7 +24,7 @@ fn sample() -> Sample {
     let (sample, mut random) = (Sample::new(&binary()), fastrand::Rng::with_seed(5));
     for (name, alpha) in [("opaque.png", 0xFF00_0000), ("clear.png", 0)] {
         let pixel = |_, _| Rgba((random.u32(..) | alpha).to_le_bytes());
-        RgbaImage::from_fn(131, 77, pixel).save(sample.path(name)).unwrap();
+        sample.save(name, &RgbaImage::from_fn(131, 77, pixel));
     }
     sample
 }

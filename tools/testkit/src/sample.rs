@@ -59,7 +59,13 @@ impl Sample {
     /// Decodes a picture in the working folder.
     #[track_caller]
     pub fn open(&self, name: impl AsRef<Path>) -> RgbaImage {
-        image::open(self.path(name)).unwrap().into_rgba8()
+        decode(&self.path(name))
+    }
+
+    /// Saves a picture in the working folder.
+    #[track_caller]
+    pub fn save(&self, name: impl AsRef<Path>, image: &RgbaImage) {
+        encode(&self.path(name), image);
     }
 
     /// Runs on the CPU under `ulimit {limit}`.
@@ -87,4 +93,16 @@ impl Sample {
         }
         panic!("the job was refused even with 1 GiB");
     }
+}
+
+// These are not generic, so the codecs are compiled once, and not for each test program.
+
+#[track_caller]
+fn decode(path: &Path) -> RgbaImage {
+    image::open(path).unwrap().into_rgba8()
+}
+
+#[track_caller]
+fn encode(path: &Path, image: &RgbaImage) {
+    image.save(path).unwrap();
 }

@@ -2,6 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::process::Command;
+use std::sync::Mutex;
 use std::{env, fs};
 
 const DRIVER: &str = include_str!("../stand_ins/driver.rs");
@@ -45,8 +46,10 @@ fn build(source: &str, soname: &str, major: u32) -> Vec<u8> {
     (source, soname).hash(&mut hasher);
     let folder = env::current_exe().unwrap().with_file_name("stand-ins");
     let library = folder.join(format!("{:016x}-{soname}", hasher.finish()));
+    // Other threads wait for it. Other processes may build it too, so it is built aside and renamed.
+    static BUILDING: Mutex<()> = Mutex::new(());
+    let _turn = BUILDING.lock();
     if !library.exists() {
-        // Built aside and renamed, since other tests may be building it too.
         fs::create_dir_all(&folder).unwrap();
         let scratch = tempfile::tempdir_in(&folder).unwrap();
         let [input, output] = ["stand_in.rs", "stand_in.so"].map(|name| scratch.path().join(name));

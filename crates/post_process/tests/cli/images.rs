@@ -10,7 +10,7 @@ use crate::sample;
 
 fn with_input(image: &RgbaImage) -> Sample {
     let sample = sample();
-    image.save(sample.path("in.png")).unwrap();
+    sample.save("in.png", image);
     sample
 }
 
@@ -124,7 +124,7 @@ fn any_path_works_and_is_valid_text_in_json() {
             Outcome::of(command)
         };
         run().refuses(1, &[&name.to_string_lossy()]);
-        dot([100, 50, 10]).save(sample.path(&name)).unwrap();
+        sample.save(&name, &dot([100, 50, 10]));
         run().passes_on_the_cpu("post_process", &["blur"], &[5, 3]);
         assert_eq!(sample.open(&name), plus([20, 10, 2]));
     }

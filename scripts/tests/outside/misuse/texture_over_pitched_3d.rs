@@ -1,3 +1,7 @@
+// error[E0277]:
+// cannot be read through a `Texture<f32,
+// a texture has the texel type and shape of its storage, and pitched 3D memory has none
+
 use common::shape::D3;
 use common::{Pitched3D, Sampler, Texture};
 

@@ -1,3 +1,5 @@
+// error[E0502]: cannot borrow `*image` as mutable because it is also borrowed as immutable
+
 use common::{Array2D, PinnedImage, Storage};
 
 fn read(array: &Array2D<f32>, image: &mut PinnedImage<f32>) -> common::Result<f32> {

@@ -1,3 +1,5 @@
+// error[E0599]: no method named `gather` found
+
 use common::model;
 use common::shape::D3;
 

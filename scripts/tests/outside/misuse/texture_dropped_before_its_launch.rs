@@ -1,3 +1,5 @@
+// error[E0505]: cannot move out of `texture` because it is borrowed
+
 use common::Texture;
 use common::cudarc::driver::{CudaFunction, CudaStream, PushKernelArg};
 

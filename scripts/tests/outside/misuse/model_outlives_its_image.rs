@@ -1,3 +1,5 @@
+// error[E0505]: cannot move out of `image` because it is borrowed
+
 use common::{Image, Sampler, model};
 
 fn sample(image: Image<f32>) -> f32 {

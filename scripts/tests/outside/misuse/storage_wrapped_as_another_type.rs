@@ -1,3 +1,6 @@
+// error[E0308]: mismatched types
+// expected `Vetted`, found `UntypedStorage`
+
 use common::Storage;
 use common::shape::D1;
 use common::untyped::UntypedStorage;

@@ -1,5 +1,0 @@
-fn texel<T: common::Texel>() {}
-
-const _: fn() = texel::<f64>;
-
-fn main() {}

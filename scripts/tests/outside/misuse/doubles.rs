@@ -1,0 +1,8 @@
+// error[E0277]: `f64` is not a texel
+// a texel is u8, i8, u16, i16, u32, i32, f16 or f32, alone or in an array of 2 or 4
+
+fn texel<T: common::Texel>() {}
+
+const _: fn() = texel::<f64>;
+
+fn main() {}
