@@ -68,6 +68,8 @@ fn main() -> Result<()> {
     let volume = model::Texture::new(&volume, linear)?;
     let cube = model::Texture::new(&faces, linear.seamless())?;
     let mips = model::Texture::mipmapped(&chain, linear.mip_filter(Filter::Linear))?;
+    let nearest = Sampler::normalized().mip_filter(Filter::Linear);
+    let point_mips = model::Texture::mipmapped(&chain, nearest)?;
 
     let (texels, size) = black_box((chain[0].texels(), chain[0].size()));
     let in_pixels = |[x, y, _]: [f32; 3]| [x * SIDE as f32, y * SIDE as f32];
@@ -81,6 +83,7 @@ fn main() -> Result<()> {
         ("3D", &each(|point| volume.sample::<f32>(point))),
         ("cubemap", &each(|[x, y, z]| cube.sample::<f32>([x - 0.5, y - 0.5, z - 0.5]))),
         ("mip chain", &each(|[x, y, z]| mips.sample_lod::<f32>([x, y], 3.0 * z))),
+        ("point mip chain", &each(|[x, y, z]| point_mips.sample_lod::<f32>([x, y], 3.0 * z))),
     ]);
     println!("{rates}");
     Ok(())

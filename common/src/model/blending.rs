@@ -10,6 +10,8 @@ use crate::description::Scalar;
 /// A sum, and the exponent that scales it.
 pub(super) type Scaled = (i64, i32);
 
+const NOTHING: Scaled = (0, -127);
+
 /// The exponent of a quad that holds an infinity or NaN. It is on the grid, far above any other.
 const NOT_FINITE: i32 = 1001;
 
@@ -25,14 +27,17 @@ pub(super) fn normalize(value: Word, scalar: Scalar) -> Word {
 /// Normalized integers are blended into a 16-bit number, whatever their own width.
 #[inline(always)]
 pub(super) fn integers(levels: &[Footprint], channel: Channel) -> Word {
-    let mut sum = 0;
-    for level in levels {
-        sum += sum_integers(level.bytes, &level.quad, channel);
-        if let Some(behind) = &level.behind {
-            sum += sum_integers(level.bytes, behind, channel);
-        }
+    let mut sum = sum_integers(&levels[0], channel);
+    if let Some(coarser) = levels.get(1) {
+        sum += sum_integers(coarser, channel);
     }
-    let result = match channel.scalar {
+    integer_result(sum, channel.scalar)
+}
+
+/// `sum` is in 256ths.
+#[inline(always)]
+pub(super) fn integer_result(sum: i32, scalar: Scalar) -> Word {
+    let result = match scalar {
         // The shifts stand in for multiplying by 65535 / (255 * 256), and by 32767 / (127 * 256).
         Scalar::U8 => (sum + ((sum + 128) >> 8)) as f32 / 65_535.0,
         Scalar::I8 => (sum + (((sum >> 4) + (sum >> 12) + 4) >> 3)) as f32 / 32_767.0,
@@ -42,7 +47,16 @@ pub(super) fn integers(levels: &[Footprint], channel: Channel) -> Word {
 }
 
 #[inline(always)]
-fn sum_integers(bytes: &[u8], quad: &Quad, channel: Channel) -> i32 {
+fn sum_integers(level: &Footprint, channel: Channel) -> i32 {
+    let near = weigh_integers(level.bytes, &level.quad, channel);
+    match &level.behind {
+        Some(behind) => near + weigh_integers(level.bytes, behind, channel),
+        None => near,
+    }
+}
+
+#[inline(always)]
+fn weigh_integers(bytes: &[u8], quad: &Quad, channel: Channel) -> i32 {
     let words = channel.read(bytes, quad.texels);
     weigh(quad.weights, |k| words[k] as i32) as i32
 }
@@ -156,21 +170,25 @@ fn sum_srgb(codes: [Word; 4], weights: [u32; 4]) -> Scaled {
 /// with its bias. Whatever is shifted out below that is lost.
 #[inline(always)]
 fn add_quads(levels: &[Footprint], channel: Channel) -> Scaled {
-    const NOTHING: Scaled = (0, -127);
-    let mut total = NOTHING;
-    for level in levels {
-        let near = sum_quad(level.bytes, &level.quad, channel);
-        let far = match &level.behind {
-            Some(behind) => sum_quad(level.bytes, behind, channel),
-            // A quad alone would only be shifted up, and lose nothing.
-            None if levels.len() == 1 => return near,
-            None => NOTHING,
-        };
-        let grid = ((total.1.max(near.1).max(far.1) - 1) & !3) + 1;
-        let on_grid = |(sum, exponent): Scaled| (sum << 3) >> (grid + 3 - exponent).min(63);
-        total = (on_grid(total) + on_grid(near) + on_grid(far), grid);
+    // Unlike a loop, this lets the compiler use what it knows of each level.
+    match levels {
+        // A quad alone would only be shifted up, and lose nothing.
+        [Footprint { bytes, quad, behind: None }] => sum_quad(bytes, quad, channel),
+        [level] => add_level(NOTHING, level, channel),
+        _ => add_level(add_level(NOTHING, &levels[0], channel), &levels[1], channel),
     }
-    total
+}
+
+#[inline(always)]
+fn add_level(total: Scaled, level: &Footprint, channel: Channel) -> Scaled {
+    let near = sum_quad(level.bytes, &level.quad, channel);
+    let far = match &level.behind {
+        Some(behind) => sum_quad(level.bytes, behind, channel),
+        None => NOTHING,
+    };
+    let grid = ((total.1.max(near.1).max(far.1) - 1) & !3) + 1;
+    let on_grid = |(sum, exponent): Scaled| (sum << 3) >> (grid + 3 - exponent).min(63);
+    (on_grid(total) + on_grid(near) + on_grid(far), grid)
 }
 
 #[inline(always)]

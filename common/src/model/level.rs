@@ -5,7 +5,7 @@ use super::coordinates::{Fixed, Scale, fraction_bits, layer_index, to_fixed};
 use super::cube;
 use super::weights::{Footprint, Quad, part};
 use crate::description::shape::ShapeKind;
-use crate::description::{Filter, Layout, Read, Result, Sampler};
+use crate::description::{Layout, Read, Result, Sampler};
 
 /// Where a lookup is, in every level.
 #[derive(Clone, Copy, Debug)]
@@ -91,7 +91,7 @@ impl<'a> Level<'a> {
         [bottom_left, bottom_right, top_right, top_left]
     }
 
-    /// What a filtered lookup reads, with weights that add up to `total`.
+    /// What a linear lookup reads, with weights that add up to `total`.
     #[inline(always)]
     pub(super) fn footprint(
         &self,
@@ -102,9 +102,6 @@ impl<'a> Level<'a> {
     ) -> Footprint<'a> {
         let ([u, v, w], [across, down, through]) = (place.coordinates, &self.axes);
         let flat = |quad| Footprint { bytes: self.bytes, quad, behind: None };
-        if sampler.filter == Filter::Point {
-            return flat(Quad::only(self.nearest(shape, place), total));
-        }
         let (x, y) = (across.for_filter(u), down.for_filter(v));
         // A seamless cubemap's axes clamp, so a lookup that has both fractions is within its face.
         if sampler.seamless && (x.fraction == 0 || y.fraction == 0) {

@@ -6,7 +6,7 @@ use super::addressing::{BORDER, Offset};
 use super::coordinates::MipChoice;
 use super::level::{Level, Place};
 use super::texels::{self, Channel, Word};
-use super::weights::{Footprint, Quad};
+use super::weights::Footprint;
 use super::{blending, four};
 use crate::description::shape::ShapeKind;
 use crate::description::{Error, Filter, Layout, Placement, Read, Result, Sampler, Scalar, Texel};
@@ -94,11 +94,20 @@ impl<'a> UntypedTexture<'a> {
             1 => (0, 0),
             _ => self.mip_choice.level(lod),
         };
-        if self.sampler.blends() {
+        if self.sampler.filter == Filter::Linear {
             return self.blended(&place, level, coarser_weight);
         }
-        let level = &self.levels[level];
-        self.unfiltered(level, level.nearest(self.layout.shape, &place))
+        let (shape, finer) = (self.layout.shape, &self.levels[level]);
+        let texel = finer.nearest(shape, &place);
+        if coarser_weight != 0 {
+            let coarser = &self.levels[level + 1];
+            let both = [(finer, texel), (coarser, coarser.nearest(shape, &place))];
+            self.each_channel(|channel| self.filter_texels(&both, coarser_weight, channel))
+        } else if self.sampler.blends() {
+            self.each_channel(|channel| self.filter_texel(finer, texel, channel))
+        } else {
+            self.unfiltered(finer, texel)
+        }
     }
 
     #[inline(always)]
@@ -108,6 +117,7 @@ impl<'a> UntypedTexture<'a> {
 
     /// `tex2Dgather`, for a gather array: one channel of the four texels that a linear lookup would
     /// blend, in the order (x0, y1), (x1, y1), (x1, y0), (x0, y0).
+    #[inline]
     pub fn gather(&self, point: [f32; 2], channel: usize) -> Result<[u32; 4]> {
         if self.layout.placement != Placement::GatherArray {
             return Err(self.layout.unsupported("gather", "make the texture with for_gather"));
@@ -127,17 +137,28 @@ impl<'a> UntypedTexture<'a> {
     /// For the emulator: a gather from the finest level of any shape that has 2D slices, as PTX
     /// allows. It does not cross the seams of a cubemap.
     #[doc(hidden)]
-    pub fn gather_at(&self, point: [f32; 3], layer: i32, channel: usize) -> [u32; 4] {
+    #[inline]
+    pub fn gather_at(&self, [x, y, z]: [f32; 3], layer: i32, channel: usize) -> [u32; 4] {
+        self.any_gather(x, y, z, layer, channel)
+    }
+
+    fn any_gather(&self, x: f32, y: f32, z: f32, layer: i32, channel: usize) -> [Word; 4] {
         let (format, level) = (self.layout.format, &self.levels[0]);
         if channel >= format.channels {
             return [0; 4];
         }
-        let texels = level.gathered(&Place::new(&self.layout, point, layer));
-        if self.sampler.returns_integers(format.scalar) {
-            return self.channel(format.scalar, channel).read(level.bytes, texels);
+        let texels = level.gathered(&Place::new(&self.layout, [x, y, z], layer));
+        let words = self.channel(format.scalar, channel).read(level.bytes, texels);
+        // All but raw integers pass through the filter, which leaves a normal float as it is.
+        let is_normal = |word| f32::from_bits(word).is_normal();
+        match format.scalar {
+            scalar if self.sampler.returns_integers(scalar) => words,
+            Scalar::F32 | Scalar::F16 if words.into_iter().all(is_normal) => words,
+            Scalar::U8 | Scalar::I8 | Scalar::U16 | Scalar::I16 if !self.is_srgb(channel) => {
+                four(|k| blending::integer_result(256 * words[k] as i32, format.scalar))
+            }
+            _ => four(|k| self.filter_texel(level, texels[k], channel)),
         }
-        // All but raw integers pass through the filter.
-        four(|k| self.filter_texel(level, texels[k], channel))
     }
 }
 
@@ -193,11 +214,15 @@ impl UntypedTexture<'_> {
         }
     }
 
-    // The filter is compiled three times, so that what a simpler lookup lacks costs it nothing.
+    // The filter is compiled four times, so that what a simpler lookup lacks costs it nothing.
 
     fn filter_texel(&self, level: &Level, texel: Offset, channel: usize) -> Word {
-        let quad = Quad::only(texel, 256);
-        self.filter(&[Footprint { bytes: level.bytes, quad, behind: None }], channel)
+        self.filter(&[Footprint::only(level.bytes, texel, 256)], channel)
+    }
+
+    fn filter_texels(&self, levels: &[(&Level, Offset); 2], weight: u32, channel: usize) -> Word {
+        let only = |k: usize, total| Footprint::only(levels[k].0.bytes, levels[k].1, total);
+        self.filter(&[only(0, 256 - weight), only(1, weight)], channel)
     }
 
     fn filter_quad(&self, level: &Footprint, channel: usize) -> Word {
@@ -230,5 +255,38 @@ impl UntypedTexture<'_> {
     #[inline]
     fn is_srgb(&self, channel: usize) -> bool {
         self.sampler.decodes_srgb(self.layout.format, channel)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use half::f16;
+
+    use super::*;
+    use crate::description::Image;
+    use crate::description::shape::D2;
+
+    /// A row for each value. Neighbours are alike, so nearly all that may take the quick way do.
+    fn check_gathers<T: Texel>(values: impl Iterator<Item = T>, read: Read) -> Result<()> {
+        let values = Vec::from_iter(values);
+        let image = Image::<T>::from_fn([2, values.len()], |[_, y]| values[y])?;
+        let layout = Layout::of::<T, D2>(image.size(), Placement::GatherArray)?;
+        let texture = UntypedTexture::new(layout, image.bytes(), Sampler::pixels().read(read))?;
+        for y in 0..values.len() - 1 {
+            let filtered = |y: usize| texture.filter_texel(texture.finest_level(), 2 * y, 0);
+            let gathered = texture.gather([1.0, y as f32 + 1.0], 0)?;
+            assert_eq!(gathered, [y + 1, y + 1, y, y].map(filtered), "{y}");
+        }
+        Ok(())
+    }
+
+    #[test]
+    fn a_gather_equals_the_filter_on_each_texel() -> Result<()> {
+        check_gathers(0..=u8::MAX, Read::NormalizedFloat)?;
+        check_gathers(i8::MIN..=i8::MAX, Read::NormalizedFloat)?;
+        check_gathers(0..=u16::MAX, Read::NormalizedFloat)?;
+        check_gathers(i16::MIN..=i16::MAX, Read::NormalizedFloat)?;
+        check_gathers((0..=u16::MAX).map(f16::from_bits), Read::Element)?;
+        check_gathers((0..=u32::MAX).step_by(100_003).map(f32::from_bits), Read::Element)
     }
 }

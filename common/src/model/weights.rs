@@ -37,7 +37,13 @@ pub(super) struct Footprint<'a> {
     pub(super) behind: Option<Quad>,
 }
 
-impl Footprint<'_> {
+impl<'a> Footprint<'a> {
+    /// One texel with all the weight.
+    #[inline(always)]
+    pub(super) fn only(bytes: &'a [u8], texel: Offset, total: u32) -> Self {
+        Self { bytes, quad: Quad::only(texel, total), behind: None }
+    }
+
     #[inline]
     pub(super) fn quads(&self) -> impl Iterator<Item = &Quad> {
         std::iter::once(&self.quad).chain(&self.behind)
