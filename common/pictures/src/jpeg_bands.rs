@@ -74,14 +74,17 @@ impl ImageBuffer for Rows<'_> {
     }
 
     fn fill_buffers(&self, y: u16, [luma, blue, red, _]: &mut [Vec<u8>; 4]) {
-        let row = self.pixels[usize::from(y) * self.width..][..self.width].iter();
-        let row = row.map(|&pixel| {
-            // Loaded as one word, so that the loops below are vectorised.
-            let word = u32::from_le_bytes(pixel);
-            jpeg_encoder::rgb_to_ycbcr(word as u8, (word >> 8) as u8, (word >> 16) as u8)
+        let row = &self.pixels[usize::from(y) * self.width..][..self.width];
+        let start = luma.len();
+        let [luma, blue, red] = [luma, blue, red].map(|plane| {
+            plane.resize(start + row.len(), 0);
+            &mut plane[start..]
         });
-        luma.extend(row.clone().map(|colour| colour.0));
-        blue.extend(row.clone().map(|colour| colour.1));
-        red.extend(row.map(|colour| colour.2));
+        for (((&pixel, luma), blue), red) in row.iter().zip(luma).zip(blue).zip(red) {
+            // Loaded as one word, so that the loop is vectorised.
+            let word = u32::from_le_bytes(pixel);
+            (*luma, *blue, *red) =
+                jpeg_encoder::rgb_to_ycbcr(word as u8, (word >> 8) as u8, (word >> 16) as u8);
+        }
     }
 }
