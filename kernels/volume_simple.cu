@@ -6,5 +6,7 @@ extern "C" __global__ void paint(uchar4 *volume, size_t stride, size_t slice_str
   unsigned y = blockIdx.y * blockDim.y + threadIdx.y;
   unsigned z = blockIdx.z;
   if (x >= size.x || y >= size.y) return;
-  volume[z * slice_stride + y * stride + x] = bgra(gradient(x, size.x), z, size.z);
+  // Built as one word, a texel takes fewer instructions than as four bytes.
+  unsigned *words = reinterpret_cast<unsigned *>(volume);
+  words[z * slice_stride + y * stride + x] = bgra(gradient(x, size.x), z, size.z);
 }

@@ -10,10 +10,7 @@ extern "C" __global__ void paint(uchar4 *volume, size_t stride, size_t slice_str
   unsigned z = blockIdx.z;
   if (x >= size.x) return;
 
-  auto texel = [=](unsigned i) {
-    uchar4 bytes = bgra(gradient(x + i, size.x), z, size.z);
-    return reinterpret_cast<unsigned &>(bytes);
-  };
+  auto texel = [=](unsigned i) { return bgra(gradient(x + i, size.x), z, size.z); };
   // Where the width is no multiple of four, the last store ends in the row's padding.
   uint4 texels = {texel(0), texel(1), texel(2), texel(3)};
   for (unsigned y = first_row; y < first_row + ROWS && y < size.y; ++y) {
