@@ -1,67 +1,21 @@
 //! `common`'s imports, as a program on plain Vulkan uses them.
 
 use std::fs::File;
-use std::os::fd::{FromRawFd, OwnedFd};
+use std::os::fd::OwnedFd;
 
-use anyhow::{Context, Result};
-use ash::{khr, vk};
+use anyhow::{Context, Result, ensure};
+use ash::vk;
 use common::graphics::external::{Allocation, BinarySemaphore, Binding, ExternalMemory};
-use common::shape::D2;
-use common::{Image, Storage};
+use common::shape::{D2, D3, Shape};
+use common::{Array, Image, Storage};
 use wgpu::hal::api::Vulkan;
-use wgpu::hal::vulkan;
+use wgpu::{TextureDescriptor, TextureDimension, TextureFormat};
 use wgpu_interop::Interop;
 
+use crate::exports::{self, Exported};
 use crate::support::*;
 
 const BYTES: u64 = 1 << 16;
-
-/// A buffer that fills memory of its own, which is not dedicated.
-fn exported_buffer(device: &wgpu::Device, hal: &vulkan::Device) -> Result<(wgpu::Buffer, OwnedFd)> {
-    let (instance, raw) = (hal.shared_instance().raw_instance(), hal.raw_device());
-    let opaque = vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD;
-    let mut external = vk::ExternalMemoryBufferCreateInfo::default().handle_types(opaque);
-    let mut export = vk::ExportMemoryAllocateInfo::default().handle_types(opaque);
-    let usage = vk::BufferUsageFlags::TRANSFER_SRC | vk::BufferUsageFlags::TRANSFER_DST;
-    let info = vk::BufferCreateInfo::default().size(BYTES).usage(usage).push_next(&mut external);
-    // SAFETY: the validation layer checks these calls, and wgpu takes over what they make.
-    unsafe {
-        let buffer = raw.create_buffer(&info, None)?;
-        let allowed = raw.get_buffer_memory_requirements(buffer).memory_type_bits;
-        let types = instance.get_physical_device_memory_properties(hal.raw_physical_device());
-        let is_local = |index: u32| {
-            types.memory_types[index as usize].property_flags
-                == vk::MemoryPropertyFlags::DEVICE_LOCAL
-        };
-        let index =
-            (0..32).find(|&at| allowed >> at & 1 == 1 && is_local(at)).context("no type")?;
-        let info =
-            vk::MemoryAllocateInfo::default().allocation_size(BYTES).memory_type_index(index);
-        let memory = raw.allocate_memory(&info.push_next(&mut export), None)?;
-        raw.bind_buffer_memory(buffer, memory, 0)?;
-        let which = vk::MemoryGetFdInfoKHR::default().memory(memory).handle_type(opaque);
-        let fd = khr::external_memory_fd::Device::new(instance, raw).get_memory_fd(&which)?;
-        let usage = wgpu::BufferUsages::COPY_SRC | wgpu::BufferUsages::COPY_DST;
-        let descriptor =
-            wgpu::BufferDescriptor { label: None, size: BYTES, usage, mapped_at_creation: false };
-        let buffer = vulkan::Buffer::from_raw_managed(buffer, memory, 0, BYTES);
-        Ok((device.create_buffer_from_hal::<Vulkan>(buffer, &descriptor), OwnedFd::from_raw_fd(fd)))
-    }
-}
-
-fn exported_semaphore(hal: &vulkan::Device) -> Result<(vk::Semaphore, OwnedFd)> {
-    let (instance, raw) = (hal.shared_instance().raw_instance(), hal.raw_device());
-    let opaque = vk::ExternalSemaphoreHandleTypeFlags::OPAQUE_FD;
-    let mut export = vk::ExportSemaphoreCreateInfo::default().handle_types(opaque);
-    let info = vk::SemaphoreCreateInfo::default().push_next(&mut export);
-    // SAFETY: the validation layer checks these calls, and the descriptor is new.
-    unsafe {
-        let semaphore = raw.create_semaphore(&info, None)?;
-        let which = vk::SemaphoreGetFdInfoKHR::default().semaphore(semaphore).handle_type(opaque);
-        let fd = khr::external_semaphore_fd::Device::new(instance, raw).get_semaphore_fd(&which)?;
-        Ok((semaphore, OwnedFd::from_raw_fd(fd)))
-    }
-}
 
 #[test]
 #[ignore = "needs a GPU"]
@@ -72,9 +26,9 @@ fn gpu_a_buffer_passes_both_ways_on_binary_semaphores() -> Result<()> {
         // SAFETY: only our own semaphores are destroyed through them.
         let (hal, hal_queue) = unsafe { (device.as_hal::<Vulkan>(), queue.as_hal::<Vulkan>()) };
         let (hal, hal_queue) = hal.zip(hal_queue).context("not Vulkan")?;
-        let (buffer, fd) = exported_buffer(device, &hal)?;
+        let (buffer, fd) = exports::buffer(device, BYTES)?;
         let ((ready, ready_fd), (done, done_fd)) =
-            (exported_semaphore(&hal)?, exported_semaphore(&hal)?);
+            (exports::semaphore(&hal)?, exports::semaphore(&hal)?);
         // SAFETY: the descriptors are as described. What does not fit is refused, and never used.
         let (words, cuda_ready, cuda_done) = unsafe {
             let memory = ExternalMemory::import(&stream, fd, BYTES, Allocation::General)?;
@@ -113,6 +67,75 @@ fn gpu_a_buffer_passes_both_ways_on_binary_semaphores() -> Result<()> {
             let memory = ExternalMemory::import(&stream, file()?, BYTES, Allocation::General);
             assert_says(memory, "must be of Vulkan memory");
             assert_says(BinarySemaphore::import(&stream, file()?), "cuImportExternalSemaphore");
+        }
+        Ok(())
+    })
+}
+
+/// Vulkan writes every level, CUDA reads it and writes it back reversed, and Vulkan reads that.
+fn round_trip<S: Shape>(
+    device: &wgpu::Device,
+    interop: &Interop,
+    (size, levels): (S::Size, u32),
+    allocation: Allocation,
+) -> Result<()> {
+    let stream = interop.context().new_stream()?;
+    let side = |axis| size.as_ref().get(axis).map_or(1, |&length| length as u32);
+    let descriptor = TextureDescriptor {
+        dimension: if size.as_ref().len() == 3 {
+            TextureDimension::D3
+        } else {
+            TextureDimension::D2
+        },
+        mip_level_count: levels,
+        ..plain(TextureFormat::R32Uint, [0, 1, 2].map(side))
+    };
+    let (texture, Exported { fd, bytes, offset }) =
+        exports::image(device, &descriptor, allocation)?;
+    let binding = Binding { offset, ..Binding::default() };
+    // SAFETY: that is the image, and it is used only while it is released. The arrays outlive the
+    // `ExternalMemory`, as they may.
+    let arrays: Vec<Array<u32, S>> = unsafe {
+        let memory = ExternalMemory::import(&stream, fd, bytes, allocation)?;
+        if levels == 1 {
+            vec![memory.array(size, binding)?]
+        } else {
+            let chain = memory.mipmapped(size, levels as usize, binding)?;
+            (0..chain.levels()).map(|level| chain.level(level)).collect::<common::Result<_>>()?
+        }
+    };
+    let written: Vec<_> = (0..levels).map(|level| write_random(device, &texture, level)).collect();
+    exports::while_released(device, &texture, || {
+        for (level, (array, written)) in arrays.iter().zip(&written).enumerate() {
+            let mut image = array.download()?;
+            let bytes: &mut [u8] = bytemuck::cast_slice_mut(image.texels_mut());
+            ensure!(bytes == written, "CUDA misread level {level}");
+            bytes.reverse();
+            array.upload(&image)?;
+        }
+        Ok(stream.synchronize()?)
+    })?;
+    for (level, written) in (0..).zip(&written) {
+        let is_reversed = read_level(device, &texture, level)?.iter().eq(written.iter().rev());
+        ensure!(is_reversed, "Vulkan misread level {level}");
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_typed_arrays_and_chains_pass_both_ways() -> Result<()> {
+    validated(Setup::Semaphores, |_, device, queue| {
+        let interop = Interop::new(device, queue)?;
+        for allocation in [Allocation::Dedicated, Allocation::General] {
+            for case in [([641, 479], 1), ([130, 47], 8)] {
+                round_trip::<D2>(device, &interop, case, allocation)
+                    .with_context(|| format!("{case:?}, {allocation:?}"))?;
+            }
+            for case in [([65, 47, 23], 1), ([67, 35, 19], 7)] {
+                round_trip::<D3>(device, &interop, case, allocation)
+                    .with_context(|| format!("{case:?}, {allocation:?}"))?;
+            }
         }
         Ok(())
     })
