@@ -35,7 +35,7 @@ def lookups(programs: Programs) -> None:
     # Examples are built and packed side by side.
     rates = run_json([str(programs.ceilings_program.with_name("model_rate"))])
     plain, bilinear = rates.pop("plain"), rates.pop("f32")
-    print("The model's linear lookups, in millions a second on one thread:")
+    print("The model's filtered lookups, in millions a second on one thread:")
     share = f"{bilinear / plain:.0%} of a plain bilinear filter's {plain:.0f}"
     print(f"  2D f32: {bilinear:.0f}, which is {share}")
     print(" ", ", ".join(f"{name}: {rate:.0f}" for name, rate in rates.items()))
