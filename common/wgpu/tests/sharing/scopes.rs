@@ -136,6 +136,7 @@ fn gpu_a_faulty_kernel_is_an_error_and_does_not_hang_wgpu() -> Result<()> {
         return Ok(());
     }
     validated(Setup::Semaphores, |_, device, queue| {
+        excuse_invented_signals(device)?;
         let mut interop = Interop::new(device, queue)?;
         let (stream, fault) = (interop.context().new_stream()?, kernel(&interop, "fault")?);
         let mut texture = interop.create_texture(&plain(R8Uint, [5, 3, 1]))?;

@@ -92,6 +92,24 @@ pub(crate) fn excuse_complaints_so_far() {
     }
 }
 
+/// Before 1.3.296, reading an exported semaphore's value makes the layer invent a pending signal:
+/// <https://github.com/KhronosGroup/Vulkan-ValidationLayers/pull/8396>. Newer layers get no excuse.
+pub(crate) fn excuse_invented_signals(device: &Device) -> Result<()> {
+    // SAFETY: this only lists the layers.
+    let layers = unsafe {
+        let hal = device.as_hal::<Vulkan>().context("not Vulkan")?;
+        hal.shared_instance().entry().enumerate_instance_layer_properties()?
+    };
+    if layers.iter().any(|layer| {
+        layer.layer_name_as_c_str() == Ok(c"VK_LAYER_KHRONOS_validation")
+            && layer.spec_version < vk::make_api_version(0, 1, 3, 296)
+    }) {
+        let id = "VALIDATION [VUID-VkSemaphoreSignalInfo-value-03259 (0x492e86d1)]";
+        EXCUSED.lock().unwrap().insert(id.to_owned());
+    }
+    Ok(())
+}
+
 fn id_of(complaint: &str) -> &str {
     complaint.lines().next().unwrap_or_default()
 }
