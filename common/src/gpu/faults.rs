@@ -55,8 +55,8 @@ pub(super) fn explain(code: u32) -> Option<String> {
     let program = env::current_exe().map_or("PROGRAM".into(), |path| path.display().to_string());
     Some(format!(
         "{suspects}.\nEvery CUDA call now fails until the process is restarted.\n\
-         To find the line, run it again as `compute-sanitizer {program}`, or under \
-         scripts/emulate.sh."
+         On a GPU, `compute-sanitizer {program}` finds the line. A run under scripts/emulate.sh \
+         prints it."
     ))
 }
 
