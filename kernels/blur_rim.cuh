@@ -35,7 +35,8 @@ struct Loader {
   static constexpr int LANES = LOADERS / ROWS, FETCHES = (ROW_WIDTH + LANES - 1) / LANES;
   Source source;
   int left, top, image_height;
-  int row = threadIdx.x / LANES, lane = threadIdx.x % LANES;
+  unsigned index;  // among the LOADERS
+  int row = index / LANES, lane = index % LANES;
   Texel texels[FETCHES];
 
   __device__ bool is_blank(int y) const { return false; }

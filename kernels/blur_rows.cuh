@@ -4,8 +4,10 @@
 constexpr int MARGIN = RADIUS + TABLE;
 constexpr int ROW_WIDTH = MARGIN + BLOCK_COLUMNS + RADIUS;
 
-// The bands near the centre have the least to add, so their threads also load the rows.
-constexpr int LOADERS = LOADING_BANDS * BAND_THREADS;
+// The bands near the centre have the least to add, so their threads also load the rows. The centre's
+// own band writes the output, and is spared if there are enough others.
+constexpr int LOADERS = (BANDS + 1) / 2 * BAND_THREADS;
+constexpr int FIRST_LOADER = BANDS > 2 ? BAND_THREADS : 0;
 
 struct Row {
   // A plane for each word. Its length puts the planes on different banks.

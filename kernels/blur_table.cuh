@@ -61,6 +61,7 @@ struct Centre {
 struct Loader {
   Source source;
   int left, top, image_height;
+  unsigned index;  // among the LOADERS
 
   // Above and below the image a row equals the one before, so it changes no sum.
   __device__ bool is_blank(int y) const { return y > top && (y + ROWS <= 1 || y >= image_height); }
@@ -70,7 +71,7 @@ struct Loader {
   __device__ void store(int y, Row *rows) const {
     constexpr int QUADS = (ROW_WIDTH + 3) / 4;
 #pragma unroll 1
-    for (unsigned i = threadIdx.x; i < WORDS * QUADS; i += LOADERS) {
+    for (unsigned i = index; i < WORDS * QUADS; i += LOADERS) {
       unsigned word = i / QUADS, x = i % QUADS * 4;
       int line = max(0, min(y - 1, image_height - 1)) * WORDS + word;
       auto next = reinterpret_cast<const uint4 *>(source.table + line * source.table_stride + left + x);

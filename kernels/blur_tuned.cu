@@ -48,28 +48,29 @@ __device__ void blur_strip(unsigned *output, size_t stride, int2 size, Source so
 
   // With bands, a sum is finished one step after it is complete.
   int y = top - RADIUS, end = y + WARM_UP + height + (BANDS > 1 ? ROWS : 0), half = 0;
-  Loader loader{source, left, y, size.y};
-  bool loads = band < LOADING_BANDS;
+  Loader loader{source, left, y, size.y, threadIdx.x - FIRST_LOADER};
+  bool loads = unsigned(band * BAND_THREADS - FIRST_LOADER) < LOADERS;
+  auto load = [&](int first_row, int into) {
+    loader.fetch(first_row);
+    loader.store(first_row, rows + into * ROWS);
+  };
   __syncthreads();  // Everyone is done with the strip before.
-  if (loads) {
-    loader.fetch(y);
-    loader.store(y, rows);
-  }
+  if (loads) load(y, half);
 
   Window window{band, thread};
   auto begin_step = [&] {
-    // Lookups arrive while we add. With bands, the busier ones keep the SM at work meanwhile.
+    // A single band adds while its lookups arrive.
     if (BANDS == 1) loader.fetch(y + ROWS);
     __syncthreads();
-    if (BANDS > 1 && y > loader.top) window.receive(mailboxes + (half ^ 1) * BANDS, finish);
+    if (BANDS == 1) return;
+    // Of several, those that load do so first, while the busier ones keep the SM at work.
+    if (loads && !loader.is_blank(y + ROWS)) load(y + ROWS, half ^ 1);
+    if (y > loader.top) window.receive(mailboxes + (half ^ 1) * BANDS, finish);
   };
   auto end_step = [&] {
     y += ROWS;
     half ^= 1;
-    if (loads && !loader.is_blank(y)) {
-      if (BANDS > 1) loader.fetch(y);
-      loader.store(y, rows + half * ROWS);
-    }
+    if (BANDS == 1) loader.store(y, rows + half * ROWS);
   };
 
   // As two branches of one loop, these would have the compiler copy every waiting sum at every row.

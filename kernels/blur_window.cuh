@@ -51,7 +51,7 @@ struct Window {
     }
     // The outermost band has the most to add, so it leaves the finishing to the centre's.
     if (band != 0) return;
-#pragma unroll 2
+#pragma unroll 4
     for (int row = 0; row < ROWS; ++row) {
       unsigned changes[COLUMNS];
       for (int c = 0; c < COLUMNS; ++c) changes[c] = mailboxes[BANDS - 1].outward[c][row][thread];

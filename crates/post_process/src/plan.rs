@@ -47,7 +47,7 @@ impl Plan {
             17..=32 => (2, 1, 4, 4),
             33..=55 => (2, 2, 8, 4),
             56..FIRST_TABLE_RADIUS => (2, 4, 8, 2),
-            FIRST_TABLE_RADIUS..=131 => (2, 4, 12, 1),
+            FIRST_TABLE_RADIUS..=143 => (2, 4, 12, 1),
             _ => (2, 8, 12, 1),
         };
         // More rows at a step need fewer barriers, and more shared memory.
@@ -85,7 +85,6 @@ impl Plan {
         .define("THREADS", self.threads())
         .define("COLUMNS", self.columns)
         .define("BANDS", self.bands)
-        .define("LOADING_BANDS", self.bands.div_ceil(2) + usize::from(uses_table(radius)))
         .define("ROWS", self.rows)
         .define("UNROLL", self.unroll.min(self.rows))
         .define("PLANE", self.plane())

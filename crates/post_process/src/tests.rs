@@ -19,7 +19,7 @@ const SM_90: (u32, usize) = (90, 227 * 1024);
 
 /// Both sides of each radius where the tuned kernel changes its shape, or at highlight 16 its arithmetic.
 const RADII: [usize; 23] =
-    [0, 1, 8, 9, 12, 13, 16, 17, 32, 33, 36, 37, 55, 56, 72, 73, 91, 92, 128, 129, 131, 132, 256];
+    [0, 1, 8, 9, 12, 13, 16, 17, 32, 33, 36, 37, 55, 56, 72, 73, 91, 92, 128, 129, 143, 144, 256];
 
 fn with_radius(radius: usize) -> Settings {
     Settings { radius, ..DEFAULTS }
@@ -207,7 +207,7 @@ fn nvrtc_compiles_the_kernels_without_warnings() {
 #[ignore = "needs NVRTC"]
 fn nvrtc_reports_no_spills_on_sm_75_and_sm_86() {
     // The largest radius of each shape has the most sums waiting.
-    [8, 16, 32, 55, 91, 131, LARGEST_RADIUS].into_par_iter().for_each(|radius| {
+    [8, 16, 32, 55, 91, 143, LARGEST_RADIUS].into_par_iter().for_each(|radius| {
         for (architecture, shared_limit) in [SM_75, SM_86] {
             for opaque in [true, false] {
                 let plan = Plan::new(with_radius(radius), opaque, shared_limit);
