@@ -8,6 +8,9 @@
 //! 3. Each frame, have Vulkan release the image to `VK_QUEUE_FAMILY_EXTERNAL`, in the layout
 //!    `GENERAL`, and signal. Wait on a stream, work, and signal. Have Vulkan wait, and acquire it.
 //!
+//! An import takes its descriptor for good. One that the driver refuses may stay open until the
+//! process ends.
+//!
 //! ```no_run
 //! use common::graphics::external::{self, Allocation, Binding, ExternalMemory, TimelineSemaphore};
 //! use common::{Array2D, Storage};
