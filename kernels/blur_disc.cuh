@@ -30,6 +30,7 @@ __device__ constexpr unsigned disc_area() {
 constexpr unsigned AREA = disc_area();
 
 // A thread has registers for the unfinished sums of only so many rows. So the disc's rows are split
-// into BANDS bands by their distance from the centre, and each band has warps of its own.
-constexpr int BAND_ROWS = RADIUS / BANDS + 1;
+// into BANDS bands by their distance from the centre, and each band has warps of its own. Eight
+// packed bands are faster if the outermost, which is the busiest, is four or more rows short of full.
+constexpr int BAND_ROWS = (RADIUS + (BANDS == 8 && PACKED ? 4 : 0)) / BANDS + 1;
 constexpr int BAND_THREADS = THREADS / BANDS;
