@@ -66,13 +66,20 @@ fn gpu_16_threads_create_launch_time_copy_and_drop() -> Result<()> {
     let seconds = env::var("STRESS_SECONDS").map_or(Ok(1), |text| text.parse())?;
     let crowd = Crowd::new()?;
     let stream = crowd.gpus[0].stream();
-    // The driver's own pools grow until they have met the busiest moment.
     crowd.run(2, Duration::from_millis(300 * seconds))?;
-    let before = free_bytes(stream)?;
-    let rounds = crowd.run(2, Duration::from_secs(seconds))?;
-    println!("{rounds} rounds");
-    assert_eq!(free_bytes(stream)?, before);
-    Ok(())
+    // The driver's own pools may take one more step long after they seem to have settled. A leak
+    // would take memory in every period, so one level period is proof enough.
+    let mut levels = vec![free_bytes(stream)?];
+    for _ in 0..3 {
+        let rounds = crowd.run(2, Duration::from_secs(seconds))?;
+        println!("{rounds} rounds");
+        let level = free_bytes(stream)?;
+        if levels.last() == Some(&level) {
+            return Ok(());
+        }
+        levels.push(level);
+    }
+    anyhow::bail!("the free bytes changed in every period: {levels:?}")
 }
 
 /// The allocations, arrays, textures, surfaces, streams, events, modules and graphs that are alive.
