@@ -3,7 +3,7 @@
 use std::fs;
 
 #[test]
-fn a_sample_is_unsafe_only_to_launch_or_to_ask_for_one_work_queue() {
+fn a_sample_is_unsafe_only_to_launch_or_to_ask_for_fewer_work_queues() {
     let here = glob::Pattern::escape(env!("CARGO_MANIFEST_DIR"));
     let paths: Vec<_> = glob::glob(&format!("{here}/../crates/*/src/**/*.rs")).unwrap().collect();
     assert!(!paths.is_empty());
@@ -14,7 +14,8 @@ fn a_sample_is_unsafe_only_to_launch_or_to_ask_for_one_work_queue() {
         assert!(!code.contains("sys::") && !code.contains("launch_builder"), "{path:?}");
         for block in code.split("unsafe").skip(1) {
             let callee = block.split('(').next().unwrap();
-            let is_known = callee.ends_with(".launch") || callee.ends_with("::use_one_work_queue");
+            let is_known =
+                callee.ends_with(".launch") || callee.ends_with("::use_fewer_work_queues");
             assert!(is_known && !callee.contains(';'), "{path:?}: {callee}");
         }
     }

@@ -57,18 +57,19 @@ pub fn main<Flags: Parser>(sample: fn(Flags, &mut Harness) -> Result<()>) -> Exi
     ExitCode::from(outcome.unwrap_or_else(|error| report_error(&name, &error, json)))
 }
 
-/// Asks the driver for one work queue to the GPU in place of eight, unless the user has set
+/// Asks the driver for two work queues to the GPU in place of eight, unless the user has set
 /// `CUDA_DEVICE_MAX_CONNECTIONS`. The process then starts and ends sooner, and takes less host memory.
 ///
 /// This suits a sample with one stream. Several streams may have to wait for each other.
 ///
 /// # Safety
 /// It changes the environment, so no other thread may be running. Call it first in `main`.
-pub unsafe fn use_one_work_queue() {
+pub unsafe fn use_fewer_work_queues() {
     const QUEUES: &str = "CUDA_DEVICE_MAX_CONNECTIONS";
     if env::var_os(QUEUES).is_none() {
+        // A single queue would start sooner still, but it makes some short kernels 4% slower.
         // SAFETY: the caller has no other thread that could read the environment.
-        unsafe { env::set_var(QUEUES, "1") };
+        unsafe { env::set_var(QUEUES, "2") };
     }
 }
 

@@ -24,7 +24,7 @@ mod workers;
 pub use backend::{Gpu, Kernel, Timed, Unfit};
 pub use console::Progress;
 use console::note;
-pub use entry::{main, use_one_work_queue};
+pub use entry::{main, use_fewer_work_queues};
 pub use flags::parse_size;
 pub use inputs::{parallel_image, ramp, ramp_color, ramp_value};
 pub use job::{BytesPerTexel, Job};

@@ -39,7 +39,7 @@ enum Memory {
 fn main() -> ExitCode {
     // The driver starts sooner like this. Leave it out of a port that has several streams.
     // SAFETY: there is no other thread yet.
-    unsafe { harness::use_one_work_queue() };
+    unsafe { harness::use_fewer_work_queues() };
     harness::main(run)
 }
 

@@ -75,13 +75,13 @@ fn the_tuned_kernel_is_the_default() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn the_driver_is_asked_for_one_work_queue_unless_the_user_has_chosen() {
+fn the_driver_is_asked_for_two_work_queues_unless_the_user_has_chosen() {
     let queues = |machine: testkit::Machine| {
         machine.run("--size 4x4");
         machine.logged("queues").into_iter().next()
     };
     let machine = || testkit::Machine::complete(BINARY);
-    assert_eq!(queues(machine()).as_deref(), Some("1"));
+    assert_eq!(queues(machine()).as_deref(), Some("2"));
     assert_eq!(queues(machine().set("CUDA_DEVICE_MAX_CONNECTIONS", "4")).as_deref(), Some("4"));
 }
 

@@ -25,10 +25,10 @@ fn a_sampled_check_fails_too_and_gives_plain_values() {
 }
 
 #[test]
-fn the_driver_is_asked_for_one_work_queue() {
+fn the_driver_is_asked_for_two_work_queues() {
     let machine = Machine::complete(BINARY);
     machine.run("--size 9x5 --no-verify").exits(0);
-    assert_eq!(machine.logged("queues")[0], "1");
+    assert_eq!(machine.logged("queues")[0], "2");
 }
 
 #[test]
