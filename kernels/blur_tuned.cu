@@ -22,7 +22,7 @@
 
 // Shared memory has everything twice: a step reads one half while it writes the other. So one barrier
 // a step is enough.
-static_assert(SHARED_BYTES / 2 == sizeof(Row[ROWS]) + (BANDS > 1 ? sizeof(Mailbox[BANDS]) : 0), "see plan.rs");
+static_assert(SHARED_BYTES == 2 * (sizeof(Row[ROWS]) + (BANDS > 1 ? sizeof(Mailbox[BANDS]) : 0)), "see plan.rs");
 
 // Blurs BLOCK_COLUMNS columns of `height` rows, ROWS rows at a step.
 __device__ void blur_strip(unsigned *output, size_t stride, int2 size, Source source, int rows_a_step,

@@ -1,6 +1,7 @@
 //! Safe CUDA textures, surfaces and arrays for [cudarc](https://docs.rs/cudarc), and a bit-exact
 //! CPU model of the texture unit. Most programs need `unsafe` only to launch a kernel. The other
-//! unsafe functions exchange raw memory with other libraries.
+//! unsafe functions exchange raw memory with other libraries, except for one in the samples' harness
+//! that sets an environment variable.
 //!
 //! ```no_run
 //! use common::gpu::{self, Program, cover};

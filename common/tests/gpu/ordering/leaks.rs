@@ -67,11 +67,11 @@ fn gpu_16_threads_create_launch_time_copy_and_drop() -> Result<()> {
     let crowd = Crowd::new()?;
     let stream = crowd.gpus[0].stream();
     crowd.run(2, Duration::from_millis(300 * seconds))?;
-    // The driver's own pools may take one more step long after they seem to have settled. A leak
-    // would take memory in every period, so one level period is proof enough.
+    // The driver's own pools may take one more step long after they seem to have settled. But a slow
+    // leak pauses between its steps too, so after a step the memory must stay level for far longer.
     let mut levels = vec![free_bytes(stream)?];
-    for _ in 0..3 {
-        let rounds = crowd.run(2, Duration::from_secs(seconds))?;
+    for period in [seconds, 8 * seconds, 8 * seconds] {
+        let rounds = crowd.run(2, Duration::from_secs(period))?;
         println!("{rounds} rounds");
         let level = free_bytes(stream)?;
         if levels.last() == Some(&level) {
