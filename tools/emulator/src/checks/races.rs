@@ -2,9 +2,12 @@
 //!
 //! A piece remembers its last store and two other accesses. That can miss a race, but it
 //! never makes one up.
+//!
+//! Reads and stores note themselves first, and then look for each other. So if two cores make them
+//! at the same moment, at least one sees the other.
 
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, fence};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::order::{BlockOrder, FLAG, Stamp, THREAD_SHIFT};
@@ -144,6 +147,14 @@ impl Now {
         self.stamp | (lane as u64) << THREAD_SHIFT
     }
 
+    /// Shows the other cores what this access has noted. Shared memory is used by only one.
+    #[inline(always)]
+    fn publish(&self) {
+        if !self.is_shared {
+            fence(SeqCst);
+        }
+    }
+
     #[inline(always)]
     fn is_settled(&self, earlier: Stamp) -> bool {
         (earlier.wrapping_sub(self.settled[0]) < self.settled[1]) | (earlier == 0)
@@ -214,8 +225,6 @@ impl Shadow {
     ) {
         let (usage, is_remembered) = (site.usage, !site.may_be_hoisted);
         let now = Now { stamp: now.stamp | Stamp::from(usage.releases()), ..now };
-        let latest = self.latest_write.load(Relaxed);
-        let has_open_writes = latest != 0 && !(now.is_shared && now.is_settled(latest));
         // A third lane in a row at one address can show nothing that the first two did not.
         let telling = || {
             let repeats = if is_remembered { access.following(0) } else { 0 };
@@ -223,21 +232,22 @@ impl Shadow {
         };
         for part in 0..(access.bytes >> self.shift).max(1) {
             let pieces = Pieces { access, shift: self.shift, part };
-            if has_open_writes {
-                self.check_writes(now, pieces, telling(), usage == Use::Lookup, suspect);
-            }
             let is_covered = |lane: u32| self.has_two_readers(now, pieces.of(lane as usize % 32));
             // Warps mostly read what others have read, so the two ends stand for the lanes between.
-            if !usage.releases() && is_covered(lanes.trailing_zeros()) && is_covered(lanes.ilog2())
+            if usage.releases() || !is_covered(lanes.trailing_zeros()) || !is_covered(lanes.ilog2())
             {
-                continue;
+                let mut rest = telling();
+                while let Some(first) = each(rest).next() {
+                    rest = match self.page(&self.others, pieces.of(first) / PIECES) {
+                        Some(others) => others.add(now, pieces, rest, is_remembered, suspect),
+                        None => rest & (rest - 1),
+                    };
+                }
+                now.publish();
             }
-            let mut rest = telling();
-            while let Some(first) = each(rest).next() {
-                rest = match self.page(&self.others, pieces.of(first) / PIECES) {
-                    Some(others) => others.add(now, pieces, rest, is_remembered, suspect),
-                    None => rest & (rest - 1),
-                };
+            let latest = self.latest_write.load(Relaxed);
+            if latest != 0 && !(now.is_shared && now.is_settled(latest)) {
+                self.check_writes(now, pieces, telling(), usage == Use::Lookup, suspect);
             }
         }
     }
@@ -286,43 +296,60 @@ impl Shadow {
         if now.is_shared || self.latest_write.load(Relaxed) == 0 {
             self.latest_write.store(now.stamp, Relaxed);
         }
-        let (mut number, mut writes, mut others) = (usize::MAX, None, None);
-        for lane in each(access.lanes) {
-            let own = now.of(lane);
-            for part in 0..access.bytes >> self.shift {
-                let piece = (access.offsets[lane] >> self.shift) + part;
-                if piece / PIECES != number {
-                    // The old lock goes first, or two cores could wait for each other.
-                    drop(writes.take());
-                    number = piece / PIECES;
-                    let page = self.page(&self.writes, number);
-                    writes =
-                        page.map(|p| (p, p.lock.lock().unwrap_or_else(PoisonError::into_inner)));
-                    others = self.others.get(number);
-                }
-                let Some((page, _lock)) = &writes else { continue };
-                let (stamp, stored) = (&page.stamps[piece % PIECES], &page.values[piece % PIECES]);
-                let (last, new) =
-                    (stamp.load(Relaxed), value(lane, part << self.shift, 1 << self.shift));
-                let is_open = now.is_open(last, own);
-                // A barrier settles only this block's share of the threads that stored the value.
-                let has_many = last & FLAG != 0 && !(now.is_shared && now.is_settled(last));
-                if (is_open || has_many) && stored.load(Relaxed) == new {
-                    stamp.store(last | FLAG, Relaxed);
-                    continue;
-                }
-                if is_open {
-                    suspect(lane, last);
-                }
-                for other in others.map_or(&[][..], |page: &Others| &page.0[piece % PIECES]) {
+        for part in 0..access.bytes >> self.shift {
+            let pieces = Pieces { access, shift: self.shift, part };
+            let value = |lane| value(lane, part << self.shift, 1 << self.shift);
+            let noted = self.add_writes(now, pieces, value, suspect);
+            now.publish();
+            for lane in each(noted) {
+                let Some(page) = self.others.get(pieces.of(lane) / PIECES) else { continue };
+                for other in &page.0[pieces.of(lane) % PIECES] {
                     let other = other.load(Relaxed);
-                    if now.is_open(other, own) {
+                    if now.is_open(other, now.of(lane)) {
                         suspect(lane, other);
                     }
                 }
-                stamp.store(own, Relaxed);
-                stored.store(new, Relaxed);
             }
         }
+    }
+
+    /// Notes a store, and compares it with the last. Gives the lanes that do not merely repeat
+    /// another thread's value.
+    #[inline(always)]
+    fn add_writes(
+        &self,
+        now: Now,
+        pieces: Pieces,
+        value: impl Fn(usize) -> u32,
+        suspect: &mut dyn FnMut(usize, Stamp),
+    ) -> Lanes {
+        let (mut number, mut writes, mut noted) = (usize::MAX, None, 0);
+        for lane in each(pieces.access.lanes) {
+            let (own, piece) = (now.of(lane), pieces.of(lane));
+            if piece / PIECES != number {
+                // The old lock goes first, or two cores could wait for each other.
+                drop(writes.take());
+                number = piece / PIECES;
+                let page = self.page(&self.writes, number);
+                writes = page.map(|p| (p, p.lock.lock().unwrap_or_else(PoisonError::into_inner)));
+            }
+            let Some((page, _lock)) = &writes else { continue };
+            let (stamp, stored) = (&page.stamps[piece % PIECES], &page.values[piece % PIECES]);
+            let (last, new) = (stamp.load(Relaxed), value(lane));
+            let is_open = now.is_open(last, own);
+            // A barrier settles only this block's share of the threads that stored the value.
+            let has_many = last & FLAG != 0 && !(now.is_shared && now.is_settled(last));
+            if (is_open || has_many) && stored.load(Relaxed) == new {
+                stamp.store(last | FLAG, Relaxed);
+                continue;
+            }
+            if is_open {
+                suspect(lane, last);
+            }
+            stamp.store(own, Relaxed);
+            stored.store(new, Relaxed);
+            noted |= 1 << lane;
+        }
+        noted
     }
 }

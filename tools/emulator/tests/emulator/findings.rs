@@ -98,6 +98,18 @@ fn emulated_mistakes_fail_a_strict_launch_with_their_kind_and_both_lines() -> Re
     Ok(())
 }
 
+/// The flag makes two cores reach the read and the write at the same moment, now and then.
+#[test]
+#[ignore = "needs the emulator"]
+fn emulated_race_between_two_cores_is_found_every_time() -> Result<()> {
+    let test = "emulated_race_between_two_cores_is_found_every_time";
+    let names = ["data_written_after_its_flag"; 3000];
+    let Some(printed) = run(test, "strict", MISTAKES, &names)? else { return Ok(()) };
+    let found = printed[names[0]].lines().filter(|line| line.starts_with("failed: ")).count();
+    assert_eq!(found, names.len());
+    Ok(())
+}
+
 #[test]
 #[ignore = "needs the emulator"]
 fn emulated_correct_kernels_get_no_finding() -> Result<()> {
